@@ -1,0 +1,37 @@
+"""Word embeddings in functional JAX. Names load on first use, so queries never wait for JAX."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jaxvec import losses as losses
+    from jaxvec.api import batches as batches
+    from jaxvec.api import train as train
+    from jaxvec.errors import JaxvecError as JaxvecError
+    from jaxvec.evaluation.scores import evaluate as evaluate
+    from jaxvec.vectors.formats import export as export
+    from jaxvec.vectors.space import Vectors as Vectors
+    from jaxvec.vectors.workdir import load as load
+
+_HOMES = {
+    "train": "api",
+    "batches": "api",
+    "load": "vectors.workdir",
+    "export": "vectors.formats",
+    "evaluate": "evaluation.scores",
+    "Vectors": "vectors.space",
+    "JaxvecError": "errors",
+}
+__all__ = [*_HOMES, "losses"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "losses":
+        return importlib.import_module("jaxvec.losses")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'jaxvec' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"jaxvec.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from jaxvec.cli.main import main
+
+main()

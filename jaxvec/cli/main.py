@@ -1,0 +1,38 @@
+"""Picks the subcommand, and turns a user's mistake into one message."""
+
+import importlib
+import os
+import sys
+
+from jaxvec.errors import JaxvecError
+
+COMMANDS = ("train", "neighbors", "analogy", "evaluate", "export")
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Runs one command line, and returns its exit status."""
+    commands = {name: importlib.import_module(f"jaxvec.cli.{name}") for name in COMMANDS}
+    name, *rest = arguments or ["--help"]
+    try:
+        if name in ("help", "-h", "--help"):
+            print("Word embeddings in JAX. `jaxvec COMMAND --help` lists a command's flags.\n")
+            print("\n".join(f"  {key:10} {module.__doc__}" for key, module in commands.items()))
+        elif name not in commands:
+            raise JaxvecError(f"There is no command {name!r}. Choose from {', '.join(COMMANDS)}.")
+        else:
+            commands[name].main(rest)
+        sys.stdout.flush()
+    except BrokenPipeError:  # As under `| head`. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (JaxvecError, OSError) as error:
+        print(f"jaxvec: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("jaxvec: Interrupted.", file=sys.stderr)
+        return 130
+    return 0

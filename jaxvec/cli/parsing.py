@@ -1,0 +1,51 @@
+"""Makes absl flags from the option dataclasses, and parses a command line with them."""
+
+import dataclasses
+import difflib
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from absl import flags
+
+from jaxvec.errors import JaxvecError
+from jaxvec.options import Options, kinds
+
+_DEFINE: dict[type, Callable[..., object]] = {
+    bool: flags.DEFINE_bool,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    str: flags.DEFINE_string,
+    tuple: flags.DEFINE_multi_string,
+}
+
+
+def parse(
+    arguments: list[str], usage: str, groups: Iterable[type[Options]], least: int, most: float
+) -> tuple[list[str], dict[str, Any]]:
+    """From `least` to `most` positional arguments, and the flags that were given."""
+    values = flags.FlagValues()
+    values.set_gnu_getopt()
+    for group in groups:
+        for field in dataclasses.fields(group):
+            choices = "|".join(field.metadata["choices"])
+            help = f"<{choices}> " * bool(choices) + field.metadata["help"]
+            default = None if field.default == () else field.default
+            _DEFINE[kinds(field)[0]](field.name, default, help, flag_values=values)
+    if {"-h", "--help"} & set(arguments):
+        print(f"Usage: {usage}\n\nFlags, which --flagfile=FILE can also give, one a line:")
+        print(values.get_help().strip().partition("\n")[2])
+        sys.exit(0)
+    try:
+        positional = values(["jaxvec", *arguments])[1:]
+    except flags.UnrecognizedFlagError as error:
+        close = difflib.get_close_matches(error.flagname, list(values), 1)
+        hint = f"Did you mean --{close[0]}?" if close else "See --help."
+        raise JaxvecError(f"There is no flag --{error.flagname}. {hint}") from error
+    except (flags.Error, UnicodeError) as error:
+        raise JaxvecError(f"Cannot read the flags: {error}. See --help.") from error
+    if len(positional) > most:
+        raise JaxvecError(f"Unexpected argument {positional[int(most)]!r}. Usage: {usage}")
+    if len(positional) < least:
+        raise JaxvecError(f"An argument is missing. Usage: {usage}")
+    return positional, {name: values[name].value for name in values if values[name].present}

@@ -1,0 +1,1 @@
+"""Scores for vectors: word similarity and analogies, with coverage and intervals."""

@@ -1,0 +1,82 @@
+"""Reading users' files, compressed or not, and writing results whole or not at all."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import uuid
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from jaxvec.errors import JaxvecError
+
+PathLike = str | os.PathLike[str]
+
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_UNREADABLE = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
+
+
+@contextmanager
+def reading(path: Path | zipfile.Path) -> Iterator[IO[bytes]]:
+    """Opens a file for its decompressed bytes, and names it in any failure to read it."""
+    try:
+        decompressed = _OPENERS.get(path.suffix.lower(), lambda stream: stream)
+        with path.open("rb") as raw, decompressed(raw) as stream:
+            yield stream
+    except _UNREADABLE as error:
+        reason = getattr(error, "strerror", None) or f"it is damaged or cut off ({error})"
+        raise JaxvecError(f"Cannot read {path}: {reason}.") from error
+
+
+def read_text(
+    path: Path | zipfile.Path, encoding: str = "utf-8", characters: int = 2**22
+) -> Iterator[str]:
+    """Streams a text file in pieces, with every line end as "\\n" and no byte-order mark."""
+    remedy = "Name its encoding with --encoding (such as utf-16, cp1252 or gb18030)"
+    with reading(path) as stream:
+        # Bad bytes are let through and looked for afterwards, which gives their line.
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+        line = 1
+        try:
+            piece = text.read(characters).removeprefix("\ufeff")
+            while piece:
+                suspect = "\0" in piece or not piece.isascii()
+                if suspect and (bad := _UNDECODED.search(piece)):
+                    line += piece.count("\n", 0, bad.start())
+                    raise JaxvecError(
+                        f"{path}, line {line}: this is binary data, or text that is not "
+                        f"{encoding}. {remedy}, or leave the file out."
+                    )
+                yield piece
+                line += piece.count("\n")
+                piece = text.read(characters)
+        except UnicodeError as error:
+            raise JaxvecError(f"{path} is not {encoding} text. {remedy}.") from error
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    """Opens a file that takes the place of `path` only once it is complete."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as raw:
+            if compressed := _OPENERS.get(path.suffix.lower()):
+                with compressed(raw, "wb") as stream:
+                    yield stream
+            else:
+                yield raw
+            raw.flush()
+            os.fsync(raw.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise JaxvecError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        if partial.exists():
+            partial.unlink()

@@ -1,0 +1,1 @@
+"""From bytes to token ids: sources, tokenizers, the vocabulary and the encoded corpus."""

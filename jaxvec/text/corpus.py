@@ -1,0 +1,133 @@
+"""The encoded corpus: text read once into a memory-mapped file of word ids."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import IO, cast
+
+import numpy as np
+import pyarrow as pa
+
+from jaxvec.config import CorpusOptions
+from jaxvec.errors import JaxvecError
+from jaxvec.files import PathLike
+from jaxvec.text import pieces, sources, vocabulary
+from jaxvec.text.tokenizers import TOKENIZERS
+from jaxvec.text.vocabulary import Vocabulary, Word
+
+Source = PathLike | Sequence[PathLike] | Iterable[Iterable[Word]]
+
+LINE_END = -1
+_THREADS = 2  # About half the work holds the interpreter's lock, so more would only use memory.
+_SLAB = 2**22
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Word ids in reading order. LINE_END follows each line, and no line is empty."""
+
+    ids: np.ndarray  # [tokens + lines] int32
+    vocabulary: Vocabulary
+    longest_line: int
+    tokens_read: int  # Before rare words were dropped, like `words_read`.
+    words_read: int
+    changes: pieces.Changes
+    digest: str  # SHA-256 of the ids and the words
+
+    @property
+    def tokens(self) -> int:
+        return int(self.vocabulary.counts.sum())
+
+    def describe(self) -> str:
+        """The counts, and what the tokenizer changed."""
+        text = (
+            f"Read {self.tokens_read:,} tokens of {self.words_read:,} words; "
+            f"kept {self.tokens:,} tokens of {len(self.vocabulary.words):,} words."
+        )
+        total, changed, examples = self.changes
+        if not changed:
+            return f"{text}\nNormalising changed nothing."
+        shown = ", ".join(f"{before!r} -> {after!r}" for before, after in examples)
+        share = f"{changed:,} of the {total:,} strings between spaces"
+        return f"{text}\nNormalising changed {share}, such as {shown}."
+
+
+def paths_in(source: Source) -> list[PathLike] | None:
+    """The paths that a source names, or None if it holds token lists."""
+    given = source if isinstance(source, list | tuple) and source else [source]
+    paths = [each for each in given if isinstance(each, str | os.PathLike)]
+    return paths if len(paths) == len(given) else None
+
+
+def encode(source: Source, options: CorpusOptions, scratch: Path | None = None) -> Corpus:
+    """Reads `source` once. The id file lies in `scratch`, and is gone when the corpus is."""
+    paths = paths_in(source)
+    parts = _tokenize(paths, options) if paths else pieces.from_lines(cast(Iterable, source))
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        seen, counts, changes = _write_provisional(parts, file)
+        if not seen:
+            name = " ".join(["The corpus", *map(str, paths or [])])
+            raise JaxvecError(f"{name} holds no words. Give --corpus some text.")
+        chosen, final_ids = vocabulary.choose(seen, counts, options)
+        longest_line = _rewrite(file, final_ids)
+        file.seek(0)
+        digest = hashlib.file_digest(file, "sha256")
+        digest.update(json.dumps(chosen.words).encode())
+        ids = np.memmap(file, np.int32, "r")
+    pa.default_memory_pool().release_unused()
+    read = int(counts.sum())
+    return Corpus(np.asarray(ids), chosen, longest_line, read, len(seen), changes, digest.hexdigest())
+
+
+def _tokenize(paths: list[PathLike], options: CorpusOptions) -> Iterator[pieces.Piece]:
+    tokenizer = TOKENIZERS[options.tokenizer]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        pending: deque[Future[pieces.Piece]] = deque()
+        for text in sources.pieces(paths, options.encoding, tokenizer.boundaries):
+            pending.append(pool.submit(pieces.from_text, text, tokenizer))
+            if len(pending) > _THREADS:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def _write_provisional(
+    parts: Iterable[pieces.Piece], file: IO[bytes]
+) -> tuple[list[Word], np.ndarray, pieces.Changes]:
+    """Numbers words as they appear, from 1, with 0 for a line end; returns them and their counts."""
+    numbers: defaultdict[Word | None, int] = defaultdict(count(1).__next__, {None: 0})
+    counts = np.zeros(1, np.int64)
+    changes = pieces.Changes()
+    for part in parts:
+        ids = np.fromiter(map(numbers.__getitem__, part.distinct), np.int32, len(part.distinct))
+        if len(numbers) > len(counts):
+            counts = np.pad(counts, (0, len(numbers)))
+        counts[ids] += np.bincount(part.indices, minlength=len(ids))
+        file.write(ids.take(part.indices).data)
+        changes = changes.plus(part.changes)
+    return cast(list[Word], list(numbers)[1:]), counts[1 : len(numbers)], changes
+
+
+def _rewrite(file: IO[bytes], final_ids: np.ndarray) -> int:
+    """Puts final ids in place, less rare words and empty lines; returns the longest line."""
+    lookup = np.insert(final_ids, 0, LINE_END)
+    read = written = longest = open_line = 0
+    file.seek(0)
+    while slab := file.read(_SLAB):
+        read += len(slab)
+        ids = lookup.take(np.frombuffer(slab, np.int32))
+        ids = ids[ids != vocabulary.DROPPED]
+        ends = np.flatnonzero(ids == LINE_END)
+        lengths = np.diff(ends, prepend=-1 - open_line, append=len(ids)) - 1
+        longest, open_line = max(longest, int(lengths.max())), int(lengths[-1])
+        file.seek(written)
+        written += file.write(np.delete(ids, ends[lengths[:-1] == 0]).data)
+        file.seek(read)
+    file.truncate(written)
+    return longest

@@ -1,0 +1,103 @@
+"""Turns a piece of text, or a run of token lists, into its distinct tokens and their order."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from jaxvec.errors import JaxvecError
+from jaxvec.text.tokenizers import Tokenizer
+from jaxvec.text.vocabulary import Word
+
+_PIECE_TOKENS = 2**20
+_NEWLINE = "\0"  # Stands for a line end among the tokens; no text that we accept holds it.
+
+
+class Changes(NamedTuple):
+    """What the tokenizer did to the strings between spaces."""
+
+    total: int = 0
+    changed: int = 0
+    examples: tuple[tuple[str, str], ...] = ()  # (before, after) for a few frequent ones
+
+    def plus(self, other: "Changes") -> "Changes":
+        examples = self.examples or other.examples
+        return Changes(self.total + other.total, self.changed + other.changed, examples)
+
+
+class Piece(NamedTuple):
+    """The tokens `distinct[i] for i in indices`, in which None ends a line."""
+
+    distinct: list[Word | None]
+    indices: np.ndarray  # [n] int32
+    changes: Changes = Changes()
+
+
+def from_text(text: str, tokenizer: Tokenizer) -> Piece:
+    """Splits at spaces in Arrow, so that the tokenizer sees only distinct, unusual strings."""
+    spaced = pa.array([text.replace("\n", f" {_NEWLINE} ")], pa.large_string())
+    coded = pc.ascii_split_whitespace(spaced).flatten().dictionary_encode()
+    strings, indices = coded.dictionary, coded.indices.to_numpy()
+    counts = np.bincount(indices, minlength=len(strings))
+    blank = pc.is_in(strings, pa.array(["", _NEWLINE], pa.large_string()))
+    unusual = pc.invert(pc.or_(blank, pc.match_substring_regex(strings, tokenizer.unchanged)))
+
+    before = strings.filter(unusual).to_pylist()
+    after = [" ".join(tokenizer.split(string)) for string in before]
+    changed = counts[np.asarray(unusual)] * np.fromiter(map(operator.ne, before, after), bool)
+    frequent = [i for i in np.argsort(-changed, kind="stable")[:3] if changed[i]]
+    changes = Changes(
+        int(counts[~np.asarray(blank)].sum()),
+        int(changed.sum()),
+        tuple((before[i][:20], after[i][:20]) for i in frequent),
+    )
+
+    if changes.changed:
+        strings = pc.replace_with_mask(strings, unusual, pa.array(after, pa.large_string()))
+        lists = pc.split_pattern(strings, " ")
+        coded = lists.flatten().dictionary_encode()
+        strings = coded.dictionary
+        spelled = pa.ListArray.from_arrays(lists.offsets, coded.indices)
+        indices = spelled.take(indices).flatten().to_numpy()
+
+    distinct = strings.to_pylist()
+    if (newline := strings.index(_NEWLINE).as_py()) >= 0:
+        distinct[newline] = None
+    if (empty := strings.index("").as_py()) >= 0:
+        del distinct[empty]
+        indices = indices[indices != empty]
+        indices -= indices > empty
+    return Piece(distinct, indices, changes)
+
+
+def from_lines(lines: Iterable[Iterable[Word]]) -> Iterator[Piece]:
+    """Takes tokens verbatim, and reads `lines` once."""
+    tokens: list[object] = []
+    ends: list[int] = []
+    for line in lines:
+        if isinstance(line, str | bytes) or not isinstance(line, Iterable):
+            raise JaxvecError(
+                f"Each line of a corpus must be a list of tokens, but one is {line!r:.60}. "
+                "Split it first, or pass the path of a text file."
+            )
+        tokens.extend(line.tolist() if isinstance(line, np.ndarray) else line)
+        ends.append(len(tokens))
+        if len(tokens) + len(ends) >= _PIECE_TOKENS:
+            yield _from_tokens(tokens, ends)
+            tokens, ends = [], []
+    yield _from_tokens(tokens, ends)
+
+
+def _from_tokens(tokens: list, ends: list[int]) -> Piece:
+    numbers: defaultdict[Word, int] = defaultdict(count().__next__)
+    try:
+        indices = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
+        words = [str(word) if isinstance(word, str) else operator.index(word) for word in numbers]
+    except TypeError as error:
+        raise JaxvecError(f"Tokens must be strings or integers: {error}.") from error
+    return Piece([*words, None], np.insert(indices, np.array(ends, int), len(words)))

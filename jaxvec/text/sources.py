@@ -1,0 +1,88 @@
+"""Finds the text that `--corpus` names, and streams it in pieces that split no token."""
+
+import glob
+import os
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from jaxvec import files
+from jaxvec.errors import JaxvecError
+from jaxvec.text import named
+
+PIECE_CHARACTERS = 2**22
+
+
+def pieces(sources: Sequence[files.PathLike], encoding: str, boundaries: str) -> Iterator[str]:
+    """All the text, in large pieces that each end on one of the characters in `boundaries`."""
+    texts = [text for source in sources for text in _texts(os.fspath(source), encoding)]
+    parts: list[str] = []
+    size = 0
+    for name, text in texts:
+        for part in text:
+            parts.append(part)
+            size += len(part)
+            if size >= PIECE_CHARACTERS:
+                piece = "".join(parts)
+                cut = max(map(piece.rfind, boundaries)) + 1
+                parts, size = [piece[cut:]], len(piece) - cut
+                if size >= PIECE_CHARACTERS:
+                    raise JaxvecError(
+                        f"{name} has over {PIECE_CHARACTERS:,} characters without a space. "
+                        "Put spaces between its tokens."
+                    )
+                yield piece[:cut]
+        parts.append("\n")  # No window reaches from one file into the next.
+    yield "".join(parts)
+
+
+def _texts(source: str, encoding: str) -> Iterator[tuple[str, Iterable[str]]]:
+    """The name and the lazily read text of each file in a source."""
+    if source == "docstrings" and not Path(source).exists():
+        yield source, named.docstrings()
+        return
+    for path in _paths(source):
+        if path.suffix.lower() == ".zip":
+            yield str(path), _archive_text(path, encoding)
+        else:
+            yield str(path), files.read_text(path, encoding, PIECE_CHARACTERS)
+
+
+def _paths(source: str) -> list[Path]:
+    pattern = os.path.expanduser(source)  # noqa: PTH111 (Path("") would mean this folder)
+    if pattern and Path(pattern).exists():
+        matches = [pattern]
+    elif source == "text8":
+        return [named.text8()]
+    else:
+        matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (patterns may be absolute)
+    found: set[Path] = set()
+    for match in map(Path, matches):
+        if match.is_dir():
+            inside = (path for path in match.rglob("*") if not path.is_dir())
+            found.update(path for path in inside if _visible(path.relative_to(match).parts))
+        else:
+            found.add(match)
+    if not found:
+        raise JaxvecError(
+            f"No file found at {source[:200]!r}. Give --corpus a file, a folder, a glob, "
+            "`docstrings` or `text8`; in Python, text in memory goes in as lists of tokens."
+        )
+    return sorted(found)
+
+
+def _archive_text(path: Path, encoding: str) -> Iterator[str]:
+    with files.reading(path) as stream, zipfile.ZipFile(stream) as archive:
+        root = zipfile.Path(archive)
+        for member in sorted(archive.infolist(), key=lambda member: member.filename):
+            if member.flag_bits & 1:
+                raise JaxvecError(f"{path} is encrypted. Unpack it first.")
+            if not member.is_dir() and _visible(Path(member.filename).parts):
+                yield from files.read_text(root / member.filename, encoding, PIECE_CHARACTERS)
+                yield "\n"
+
+
+def _visible(parts: Iterable[str]) -> bool:
+    """False for what file managers and version control leave beside users' files."""
+    clutter = ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return not any(part.startswith(".") or part in clutter for part in parts)

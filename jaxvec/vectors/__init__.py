@@ -1,0 +1,1 @@
+"""The result of training: queries, file formats and the workdir. Imports no JAX."""
