@@ -106,6 +106,9 @@ class OptimizerOptions(Options):
         choices=("linear", "cosine", "constant"),
     )
     batch_size: int | None = option(None, "Tokens in one step of one device.", low=1, high=2**22)
+    tile_size: int | None = option(
+        None, "Consecutive tokens that are scored together.", low=1, high=4096
+    )
     max_move: float = option(1.0, "Farthest that a row moves in one step; 0 for no cap.", low=0)
     seed: int = option(0, "Seed of everything random.", low=0)
 

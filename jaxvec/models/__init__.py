@@ -1,0 +1,1 @@
+"""What a model reads and what it pays: encoders, objectives and their combination."""

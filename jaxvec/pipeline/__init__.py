@@ -1,0 +1,1 @@
+"""From token ids to batches: blocks, subsampling, tiles, noise and Huffman paths."""

@@ -1,0 +1,113 @@
+"""Subsampling and tiles: the fixed-shape JAX functions that turn a chunk of ids into batches.
+
+A tile is a run of consecutive tokens, the centers, with the span of tokens that their windows
+reach. One small matrix product scores a whole tile, and a matrix of weights picks the pairs.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import struct
+from jax import Array
+
+from jaxvec.pipeline.randomness import fold, integers, uniform
+from jaxvec.text.corpus import LINE_END
+
+
+class Window(NamedTuple):
+    """How far a window reaches to each side, and whether near contexts weigh more."""
+
+    left: int
+    right: int
+    ramp: bool
+
+    def weight(self, offsets: np.ndarray) -> np.ndarray:
+        """For a ramp, the chance that a radius drawn evenly from 1..window reaches the offset."""
+        reach = max(self.left, self.right)
+        inside = (offsets != 0) & (-self.left <= offsets) & (offsets <= self.right)
+        return inside * ((reach + 1 - abs(offsets)) / reach if self.ramp else 1.0)
+
+
+class Tiles(NamedTuple):
+    centers: Array  # [n, B] ids
+    span: Array  # [n, C] ids
+    weights: Array  # [n, B, C] of each pair; 0 outside the window, the line or the chunk
+
+    def draw_pairs(self, key: Array) -> Array:
+        """[n, B, C] booleans: the pairs within word2vec's random radius, one for each center."""
+        return self.weights > uniform(key, (*self.centers.shape, 1))
+
+
+class Kept(NamedTuple):
+    """The tokens of a chunk that survived subsampling, moved to the front."""
+
+    tokens: Array
+    lines: Array  # Negative on padding.
+    steps: Array  # How many batches they fill.
+
+
+def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
+    """word2vec.c's min(1, √(t/f) + t/f) for a word of frequency f; all 1 if t is 0."""
+    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
+    return np.minimum(1, np.sqrt(ratio) + ratio).astype(np.float32)
+
+
+@struct.dataclass
+class Tiling:
+    """The shape of a batch: `count` tiles of `size` centers.
+
+    A tile with a `halo` holds all the contexts of its centers. One without pairs its centers only
+    with each other. It weighs each pair by the inverse of the chance that a tile holds both ends,
+    so the expected loss is the same; `size` must then exceed the window.
+    """
+
+    keep: Array | np.ndarray  # [V] probability that a token survives subsampling
+    window: Window = struct.field(pytree_node=False)
+    size: int = struct.field(pytree_node=False)
+    count: int = struct.field(pytree_node=False)
+    halo: bool = struct.field(pytree_node=False, default=True)
+
+    @property
+    def margins(self) -> tuple[int, int]:
+        return (self.window.left, self.window.right) if self.halo else (0, 0)
+
+    @property
+    def pair_weights(self) -> np.ndarray:
+        """[B, C] weights of a tile that lies within one line."""
+        left, right = self.margins
+        offsets = np.arange(-left, self.size + right) - np.arange(self.size)[:, None]
+        held = 1 if self.halo else 1 - abs(offsets) / self.size
+        return (self.window.weight(offsets) / held).astype(np.float32)
+
+    def subsample(self, chunk: Array, key: Array) -> Kept:
+        coins = uniform(fold(key, 0), chunk.shape)
+        kept = (chunk != LINE_END) & (coins < jnp.take(self.keep, chunk, mode="clip"))
+        lines = jnp.cumsum(chunk == LINE_END, dtype=jnp.int32)
+        shift = integers(fold(key, 1), (), self.size)
+        ends = shift + jnp.cumsum(kept, dtype=jnp.int32)
+
+        batch = self.size * self.count
+        length = len(chunk) + self.size + batch + sum(self.margins)
+        places = jnp.where(kept, self.margins[0] + ends - 1, length)
+        return Kept(
+            jnp.zeros(length, jnp.int32).at[places].set(chunk, mode="drop"),
+            jnp.full(length, -1, jnp.int32).at[places].set(lines, mode="drop"),
+            (ends[-1] + batch - 1) // batch,
+        )
+
+    def tiles(self, kept: Kept, step: Array) -> Tiles:
+        """Batch `step` of `kept.steps`. Its tiles lie far apart, and so in different blocks."""
+        starts = (step + kept.steps * jnp.arange(self.count, dtype=jnp.int32)) * self.size
+        left, right = self.margins
+
+        def spans(values: Array) -> Array:
+            cut = jax.vmap(jax.lax.dynamic_slice_in_dim, (None, 0, None))
+            return cut(values, starts, left + self.size + right)
+
+        span, lines = spans(kept.tokens), spans(kept.lines)
+        middle = slice(left, left + self.size)
+        own = lines[:, middle, None]
+        paired = (own == lines[:, None, :]) & (own >= 0)
+        return Tiles(span[:, middle], span, jnp.where(paired, self.pair_weights, 0))

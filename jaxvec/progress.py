@@ -1,0 +1,32 @@
+"""What a run shows on standard error while it trains."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from tqdm import tqdm
+
+
+def say(text: str, shown: bool) -> None:
+    if shown:
+        print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def bar(words: int, shown: bool) -> Iterator[Callable[[Mapping[str, Any]], None]]:
+    """A progress bar, and the function that takes each row of metrics."""
+    with tqdm(
+        total=words,
+        disable=not shown,
+        bar_format="{percentage:3.0f}%|{bar:30}| {elapsed}, {remaining} left{postfix}",
+        mininterval=0.2 if sys.stderr.isatty() else 5,  # Keeps log files short.
+    ) as shown_bar:
+
+        def update(metrics: Mapping[str, Any]) -> None:
+            speed = tqdm.format_sizeof(metrics["words_per_second"])
+            loss = "" if metrics["loss"] is None else f"loss {metrics['loss']:.3f}, "
+            shown_bar.set_postfix_str(f"{loss}{speed} words/s", refresh=False)
+            shown_bar.update(metrics["words"] - shown_bar.n)
+
+        yield update

@@ -1,0 +1,63 @@
+"""What a run records about itself, and whether a workdir's record is this run's."""
+
+import importlib.metadata
+import os
+import platform
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jaxvec.config import Config, RuntimeOptions, TextOptions
+from jaxvec.errors import JaxvecError
+from jaxvec.text.corpus import Corpus
+from jaxvec.vectors import workdir
+
+
+def options_of(config: Config, verbatim: bool) -> dict[str, Any]:
+    """The options that make a run what it is, as JSON values. A function is given by its name."""
+    left_out = RuntimeOptions.names() + (["tokenizer", *TextOptions.names()] if verbatim else [])
+    options = {name: value for name, value in config.applicable().items() if name not in left_out}
+    return {name: _named(value) if callable(value) else value for name, value in options.items()}
+
+
+def _named(function: Any) -> dict[str, str]:
+    name = getattr(function, "__qualname__", None)
+    return {"function": f"{function.__module__}:{name}" if name else repr(function)}
+
+
+def record_of(config: Config, corpus: Corpus, paths: list | None, backend: str) -> dict[str, Any]:
+    versions = {name: importlib.metadata.version(name) for name in ("jax", "jaxlib", "numpy")}
+    return {
+        "options": options_of(config, verbatim=paths is None),
+        "corpus": {
+            "sources": paths and list(map(os.fspath, paths)),
+            "sha256": corpus.digest,
+            "tokens": corpus.tokens,
+            "words": len(corpus.vocabulary.words),
+        },
+        "runtime": {
+            "backend": backend,
+            "devices": config.runtime.devices,
+            "versions": {"python": platform.python_version(), **versions},
+        },
+    }
+
+
+def refuse_other_run(folder: Path, options: Mapping[str, Any], digest: str | None = None) -> None:
+    """Raises if `folder` holds a run that differs in one of `options`, or in its corpus."""
+    stored = workdir.read_record(folder)
+    if stored is None:
+        return
+    differences = [
+        f"--{name} was {stored['options'].get(name)} and is now {value}"
+        for name, value in options.items()
+        if stored["options"].get(name) != value
+    ]
+    if any(isinstance(value, dict) for value in options.values()):
+        differences.append("a function that was passed in may have changed")
+    if digest not in (None, stored["corpus"]["sha256"]):
+        differences.append("its corpus was different")
+    if differences:
+        raise JaxvecError(
+            f"{folder} holds another run: {differences[0]}. Choose another --workdir."
+        )

@@ -1,0 +1,1 @@
+"""The one step, the row-wise optimisers, replicas, the loop and checkpoints."""

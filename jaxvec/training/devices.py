@@ -1,0 +1,39 @@
+"""The devices that a run can use, and their memory."""
+
+import functools
+
+import jax
+import joblib
+import psutil
+from jax.sharding import Mesh
+from jaxlib import xla_client
+
+from jaxvec.training.replicas import AXIS
+
+
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
+def available() -> int:
+    """Accelerators, or else the cores that this process may use."""
+    return joblib.cpu_count() if on_cpu() else jax.local_device_count()
+
+
+@functools.cache
+def mesh(count: int) -> Mesh:
+    """On a CPU, XLA uses one core for steps as small as ours, so each core gets a device.
+
+    They come from a private client, which works after JAX has started and leaves the user's JAX
+    as it was. That is no promised interface of jaxlib, so this is the only place that uses it.
+    """
+    if on_cpu():
+        return Mesh(xla_client.make_cpu_client(num_devices=count).devices(), (AXIS,))
+    return Mesh(jax.local_devices()[:count], (AXIS,))
+
+
+def free_bytes(count: int) -> int:
+    """The memory that each of `count` devices can still take."""
+    if stats := jax.local_devices()[0].memory_stats():
+        return stats["bytes_limit"] - stats["bytes_in_use"]
+    return psutil.virtual_memory().available // count

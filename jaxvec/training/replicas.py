@@ -1,0 +1,64 @@
+"""Replicas: each device trains its own copy of the tables, and they merge between rounds."""
+
+import os
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxvec.training.optimizers import Optimizer
+from jaxvec.training.step import Table, Tables, only_if
+
+AXIS = "replica"
+SLAB = 1024  # Rows merged at a time: few enough to stay in the cache.
+_HOT = int(os.environ.get("HOT", 2))
+_PERIOD = int(os.environ.get("PERIOD", 16))
+
+
+def slabs_due(round: int, last: bool) -> int:
+    """How many leading slabs to merge after `round`, counted from 1.
+
+    A row's use falls with its rank, so twice as many rows are merged half as often.
+    """
+    period = round & -round
+    return 2**30 if last or period >= _PERIOD else _HOT * period
+
+
+def merge(optimizer: Optimizer, common: Tables, own: Tables, slabs: Array) -> tuple[Tables, Tables]:
+    """Makes the replicas agree on the leading `slabs`. `common` is where they last agreed."""
+    merged = {name: _merge_table(optimizer, common[name], own[name], slabs) for name in own}
+    return {n: pair[0] for n, pair in merged.items()}, {n: pair[1] for n, pair in merged.items()}
+
+
+def _merge_table(
+    optimizer: Optimizer, common: Table, own: Table, slabs: Array
+) -> tuple[Table, Table]:
+    size = min(SLAB, len(own.values))
+
+    # The last slab slides back to fit. The rows that it merges again have not moved since.
+    def read(table: Table, slab: Array) -> Table:
+        return jax.tree.map(lambda x: jax.lax.dynamic_slice_in_dim(x, slab * size, size), table)
+
+    def write(table: Table, slab: Array, rows: Table) -> Table:
+        put = jax.lax.dynamic_update_slice_in_dim
+        return jax.tree.map(lambda x, new: put(x, new, slab * size, 0), table, rows)
+
+    def merge_slab(slab: Array, pair: tuple[Table, Table]) -> tuple[Table, Table]:
+        # The condition puts the slab in memory. Fused into both writes, it would make XLA copy
+        # the whole table to keep the one from spoiling the other's input.
+        merged = only_if(slab < slabs, lambda: _merged(optimizer, *(read(t, slab) for t in pair)))
+        return write(pair[0], slab, merged), write(pair[1], slab, merged)
+
+    slabs = jnp.minimum(slabs, -(-len(own.values) // size))
+    return jax.lax.fori_loop(jnp.int32(0), slabs, merge_slab, (common, own))
+
+
+def _merged(optimizer: Optimizer, old: Table, new: Table) -> Table:
+    """old + min(1, Σ‖Δ‖² / ‖ΣΔ‖²) · ΣΔ: a sum where the moves differ, a mean where they agree."""
+    moves = jax.tree.map(jnp.subtract, new, old)
+    total, squares = jax.lax.psum((moves, (moves.values**2).sum(-1)), AXIS)
+    share = jnp.minimum(1, squares / ((total.values**2).sum(-1) + 1e-30))
+    state = {
+        name: old.state[name] + move / (1 if name in optimizer.summed else jax.lax.axis_size(AXIS))
+        for name, move in total.state.items()
+    }
+    return Table(old.values + share[:, None] * total.values, state)

@@ -1,0 +1,85 @@
+"""A round: each device trains on one chunk, and then they merge. It is one compiled program."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.sharding import Mesh, PartitionSpec
+
+from jaxvec.models.contracts import Model
+from jaxvec.pipeline.randomness import fold
+from jaxvec.pipeline.tiles import Tiling
+from jaxvec.training import replicas
+from jaxvec.training.step import Descent, Tables, only_if, scratch_for, step
+
+_MEASURE_EVERY = 32
+
+
+class Trainer(NamedTuple):
+    """All that stays the same through a run."""
+
+    model: Model
+    tiling: Tiling
+    descent: Descent
+
+
+class Carry(NamedTuple):
+    own: Tables
+    common: Tables  # Where the replicas last agreed. Empty on one device.
+
+
+class Position(NamedTuple):
+    """Everything random in a round follows from this, so there is no generator state to save."""
+
+    seed: int
+    round: int
+    rounds: int
+    slabs: int  # To merge afterwards.
+
+
+def train_chunk(
+    trainer: Trainer, tables: Tables, chunk: Array, key: Array, start: Array, end: Array
+) -> tuple[Tables, Array]:
+    """Trains on a chunk that takes the run's progress from `start` to `end`.
+
+    Also returns the summed [loss, weight] of a sample of its batches.
+    """
+    model, tiling, descent = trainer
+    kept = tiling.subsample(chunk, fold(key, 0))
+
+    def body(index: Array, carry: tuple) -> tuple:
+        tables, scratch, total = carry
+        # The condition always holds. It puts the batch in memory, where XLA would otherwise fuse
+        # its making into the loop over the scores, which then no longer vectorises.
+        batch = only_if(
+            index < kept.steps, lambda: model.batch(tiling.tiles(kept, index), fold(key, index + 1))
+        )
+        progress = start + (end - start) * (index / kept.steps).astype(jnp.float32)
+        measure = index % _MEASURE_EVERY == 0
+        tables, scratch, loss = step(model, descent, tables, scratch, batch, progress, measure)
+        return tables, scratch, total + loss.astype(total.dtype)
+
+    carry = tables, scratch_for(tables), jnp.zeros(2, jnp.float32)
+    tables, _, loss = jax.lax.fori_loop(jnp.int32(0), kept.steps, body, carry)
+    return tables, loss
+
+
+def _round(trainer: Trainer, carry: Carry, chunk: Array, at: Position) -> tuple[Carry, Array]:
+    key = fold(fold(at.seed, at.round), jax.lax.axis_index(replicas.AXIS))
+    start, end = (jnp.float32(at.round + each) / jnp.float32(at.rounds) for each in (0, 1))
+    own, loss = train_chunk(trainer, carry.own, chunk, key, start, end)
+    common = carry.common
+    if common:
+        common, own = replicas.merge(trainer.descent.optimizer, common, own, jnp.int32(at.slabs))
+    return Carry(own, common), loss[None]
+
+
+@functools.cache
+def round_on(mesh: Mesh) -> Callable:
+    """The jitted round. Tables and chunks are the devices' own, laid end to end."""
+    same, own = PartitionSpec(), PartitionSpec(replicas.AXIS)
+    specs: Any = {"in_specs": (same, own, own, same), "out_specs": own}
+    return jax.jit(jax.shard_map(_round, mesh=mesh, check_vma=False, **specs), donate_argnums=1)
