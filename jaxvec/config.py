@@ -72,6 +72,13 @@ class ModelOptions(Options):
         choices=("undivided", "true"),
         only={"model": ("cbow",)},
     )
+    path_slots: float = option(
+        1.0,
+        "Room for tree nodes, over the mean need; paths that overflow it are sampled.",
+        positive=True,
+        high=64,
+        only={"objective": ("hierarchical",)},
+    )
 
 
 @dataclass(frozen=True)
@@ -108,6 +115,11 @@ class OptimizerOptions(Options):
     batch_size: int | None = option(None, "Tokens in one step of one device.", low=1, high=2**22)
     tile_size: int | None = option(
         None, "Consecutive tokens that are scored together.", low=1, high=4096
+    )
+    halo: bool | None = option(
+        None,
+        "Score the pairs that cross a tile's edge, instead of weighting up those inside it.",
+        only={"model": ("skipgram",)},
     )
     max_move: float = option(1.0, "Farthest that a row moves in one step; 0 for no cap.", low=0)
     seed: int = option(0, "Seed of everything random.", low=0)

@@ -14,7 +14,8 @@ class AllRows(NamedTuple):
     load: Array  # [rows]
 
 
-Rows = Array | AllRows  # Ids of any shape, which may repeat, or the whole table.
+# Ids of any shape, which may repeat; several such arrays, gathered apart; or the whole table.
+Rows = Array | tuple[Array, ...] | AllRows
 
 
 class Model(Protocol):
@@ -28,7 +29,7 @@ class Model(Protocol):
     def batch(self, tiles: Tiles, key: Array) -> tuple[dict[str, Rows], Any]:
         """The rows of each table that a step touches, and all else that the loss needs."""
 
-    def loss(self, rows: dict[str, Array], batch: Any) -> tuple[Array, Array]:
+    def loss(self, rows: dict[str, Any], batch: Any) -> tuple[Array, Array]:
         """The summed loss of the gathered rows, and the total weight of its examples."""
 
 
@@ -53,5 +54,5 @@ class Objective(Protocol):
 
     def batch(self, examples: Examples, key: Array) -> tuple[dict[str, Rows], Any]: ...
 
-    def loss(self, hidden: Array, rows: dict[str, Array], examples: Examples, batch: Any) -> Array:
+    def loss(self, hidden: Array, rows: dict[str, Any], examples: Examples, batch: Any) -> Array:
         """The summed loss of `hidden`, [n, B, d]."""

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from typing import Any
 
 import jax.numpy as jnp
 from flax import struct
@@ -24,31 +25,34 @@ class Negative:
     def sizes(self) -> dict[str, int]:
         return {"outputs": len(self.noise.alias)}
 
-    def batch(self, examples: Examples, key: Array) -> tuple[dict[str, Rows], Array]:
+    def batch(self, examples: Examples, key: Array) -> tuple[dict[str, Rows], list[Array]]:
         draws = self.shared or examples.weights[0].size * self.negatives
-        drawn = self.noise.draw(key, (len(examples.targets), draws))
-        candidates = jnp.concatenate([examples.targets, drawn], 1)
-        return {"outputs": candidates}, jnp.take(self.noise.log_probability, candidates, mode="clip")
+        ids = examples.targets, self.noise.draw(key, (len(examples.targets), draws))
+        log_noise = [jnp.take(self.noise.log_probability, each, mode="clip") for each in ids]
+        # Where targets and negatives are scored alike, one product is faster than two.
+        together = self.shared and not examples.one_to_one
+        return {"outputs": jnp.concatenate(ids, 1) if together else ids}, log_noise
 
     def loss(
-        self, hidden: Array, rows: dict[str, Array], examples: Examples, log_noise: Array
+        self, hidden: Array, rows: dict[str, Any], examples: Examples, log_noise: list[Array]
     ) -> Array:
-        outputs, cut = rows["outputs"], [examples.targets.shape[1]]
-        targets, drawn = jnp.split(outputs, cut, 1)
-        positive_noise, negative_noise = jnp.split(log_noise[:, None], cut, -1)
-        positive, weights = target_scores(hidden, targets, examples)
+        positive_noise, negative_noise = (each[:, None] for each in log_noise)
         if examples.one_to_one:
             positive_noise = positive_noise.mT
-
-        if not self.shared:  # Each pair becomes a leading axis, with one positive.
-            shape = *positive.shape, self.negatives
-            negative = jnp.einsum("nbd,nbckd->nbck", hidden, drawn.reshape(*shape, -1))
-            positive, weights = positive[..., None], weights[..., None]
-            positive_noise, negative_noise = positive_noise[..., None], negative_noise.reshape(shape)
-        elif examples.one_to_one:
-            negative = scores(hidden, drawn)
-        else:  # One product is faster than two. The compiler drops the unused one above.
-            positive, negative = jnp.split(scores(hidden, outputs), cut, -1)
+        if not isinstance(rows["outputs"], tuple):
+            weights, cut = examples.weights, [examples.targets.shape[1]]
+            positive, negative = jnp.split(scores(hidden, rows["outputs"]), cut, -1)
+        else:
+            targets, drawn = rows["outputs"]
+            positive, weights = target_scores(hidden, targets, examples)
+            if self.shared:
+                negative = scores(hidden, drawn)
+            else:  # Each pair becomes a leading axis, with one positive.
+                shape = *positive.shape, self.negatives
+                negative = jnp.einsum("nbd,nbckd->nbck", hidden, drawn.reshape(*shape, -1))
+                positive, weights = positive[..., None], weights[..., None]
+                positive_noise = positive_noise[..., None]
+                negative_noise = negative_noise.reshape(shape)
 
         offered = {
             "negatives": self.negatives,

@@ -1,4 +1,8 @@
-"""The inner products that every objective is built on."""
+"""The matrix products that every model is built on.
+
+Their gradients differ from autodiff's only in layout. XLA's fast CPU kernel takes no transposed
+left operand, and the other is half as fast, so the small matrix is transposed first.
+"""
 
 import jax
 import jax.numpy as jnp
@@ -8,19 +12,36 @@ from jaxvec.models.contracts import Examples
 
 
 @jax.custom_vjp
+def product(left: Array, right: Array) -> Array:
+    """`left @ right`, for a `left` that is small."""
+    return left @ right
+
+
+def _backward(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+    left, right = inputs
+    return gradient @ right.mT, _transposed(left) @ gradient
+
+
+product.defvjp(lambda *inputs: (product(*inputs), inputs), _backward)
+
+
+@jax.custom_vjp
 def scores(hidden: Array, outputs: Array) -> Array:
     """[..., B, d] by [..., C, d] gives [..., B, C]."""
     return jnp.einsum("...bd,...cd->...bc", hidden, outputs)
 
 
-def _backward(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    # Only the layout differs from autodiff's. XLA's fast CPU kernel takes no transposed left
-    # operand, so the small matrix is transposed first, behind a barrier that keeps it so.
+def _scores_backward(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
     hidden, outputs = inputs
-    return gradient @ outputs, jax.lax.optimization_barrier(gradient.mT) @ hidden
+    return gradient @ outputs, _transposed(gradient) @ hidden
 
 
-scores.defvjp(lambda *inputs: (scores(*inputs), inputs), _backward)
+scores.defvjp(lambda *inputs: (scores(*inputs), inputs), _scores_backward)
+
+
+def _transposed(matrix: Array) -> Array:
+    """The barrier keeps XLA from folding the transpose back into the product."""
+    return jax.lax.optimization_barrier(matrix.mT)
 
 
 def target_scores(hidden: Array, targets: Array, examples: Examples) -> tuple[Array, Array]:

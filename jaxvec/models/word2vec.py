@@ -10,6 +10,7 @@ from flax import struct
 from jax import Array
 
 from jaxvec.models.contracts import Examples, Objective, Rows
+from jaxvec.models.products import product
 from jaxvec.pipeline.randomness import fold
 from jaxvec.pipeline.tiles import Tiles
 
@@ -32,7 +33,7 @@ class Word2vec:
         tables = {name: np.zeros(shape, np.float32) for name, shape in self.shapes(dim).items()}
         np.random.default_rng(seed).random(dtype=np.float32, out=tables["inputs"])
         tables["inputs"] -= 0.5
-        tables["inputs"] *= 2 / dim
+        tables["inputs"] *= 2 / dim * float(__import__('os').environ.get('INIT', 5))
         return tables
 
     def batch(self, tiles: Tiles, key: Array) -> tuple[dict[str, Rows], tuple[Examples, Any]]:
@@ -45,7 +46,7 @@ class Word2vec:
         hidden = rows["inputs"]
         if examples.bags is not None:
             sizes = jnp.maximum(examples.bags.sum(-1, keepdims=True), 1)
-            hidden = (examples.bags / sizes) @ hidden
+            hidden = product(examples.bags / sizes, hidden)
             if self.undivided:
                 fixed = jax.lax.stop_gradient(hidden)
                 hidden = fixed + sizes * (hidden - fixed)

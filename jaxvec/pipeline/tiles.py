@@ -23,11 +23,19 @@ class Window(NamedTuple):
     right: int
     ramp: bool
 
+    @property
+    def reach(self) -> int:
+        return max(self.left, self.right)
+
+    @property
+    def total(self) -> float:
+        """The weight of a whole window."""
+        return float(self.weight(np.arange(-self.left, self.right + 1)).sum())
+
     def weight(self, offsets: np.ndarray) -> np.ndarray:
         """For a ramp, the chance that a radius drawn evenly from 1..window reaches the offset."""
-        reach = max(self.left, self.right)
         inside = (offsets != 0) & (-self.left <= offsets) & (offsets <= self.right)
-        return inside * ((reach + 1 - abs(offsets)) / reach if self.ramp else 1.0)
+        return inside * ((self.reach + 1 - abs(offsets)) / self.reach if self.ramp else 1.0)
 
 
 class Tiles(NamedTuple):
@@ -45,6 +53,7 @@ class Kept(NamedTuple):
 
     tokens: Array
     lines: Array  # Negative on padding.
+    starts: Array  # Where the tiles start: those in use, shuffled, and then the empty ones.
     steps: Array  # How many batches they fill.
 
 
@@ -91,15 +100,18 @@ class Tiling:
         batch = self.size * self.count
         length = len(chunk) + self.size + batch + sum(self.margins)
         places = jnp.where(kept, self.margins[0] + ends - 1, length)
+        starts = jnp.arange(length // self.size, dtype=jnp.int32) * self.size
+        order = jnp.argsort(jnp.where(starts < ends[-1], uniform(fold(key, 2), starts.shape), 1))
         return Kept(
             jnp.zeros(length, jnp.int32).at[places].set(chunk, mode="drop"),
             jnp.full(length, -1, jnp.int32).at[places].set(lines, mode="drop"),
+            starts[order],
             (ends[-1] + batch - 1) // batch,
         )
 
     def tiles(self, kept: Kept, step: Array) -> Tiles:
-        """Batch `step` of `kept.steps`. Its tiles lie far apart, and so in different blocks."""
-        starts = (step + kept.steps * jnp.arange(self.count, dtype=jnp.int32)) * self.size
+        """Batch `step` of `kept.steps`."""
+        starts = jax.lax.dynamic_slice_in_dim(kept.starts, step * self.count, self.count)
         left, right = self.margins
 
         def spans(values: Array) -> Array:

@@ -8,6 +8,7 @@ import psutil
 from jax.sharding import Mesh
 from jaxlib import xla_client
 
+from jaxvec.errors import JaxvecError
 from jaxvec.training.replicas import AXIS
 
 
@@ -37,3 +38,11 @@ def free_bytes(count: int) -> int:
     if stats := jax.local_devices()[0].memory_stats():
         return stats["bytes_limit"] - stats["bytes_in_use"]
     return psutil.virtual_memory().available // count
+
+
+def require(needed: float, count: int, what: str, flags: str) -> None:
+    if needed > (free := free_bytes(count)):
+        raise JaxvecError(
+            f"{what} need {count * needed / 1e9:,.1f} GB of memory, and {count * free / 1e9:,.1f} "
+            f"GB is free. Lower {flags}."
+        )

@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxvec.errors import DivergedError
 from jaxvec.pipeline.blocks import Chunking
-from jaxvec.training import replicas
+from jaxvec.training import devices, replicas
 from jaxvec.training.rounds import Carry, Position, Trainer, round_on
 from jaxvec.training.step import Table, Tables
 
@@ -24,11 +25,24 @@ _LARGEST_ENTRY = 1e3  # Trained vectors stay below about 10.
 
 
 class Report(NamedTuple):
-    """`loss` is the mean for one example since the last report; None if there was none."""
+    """`loss` is the mean for one example since the last report; None if there was none.
+
+    `seconds` leaves out compiling.
+    """
 
     progress: float
     seconds: float
     loss: float | None
+
+
+def require_room(trainer: Trainer, dim: int, count: int) -> None:
+    """Refuses tables that `count` devices cannot hold, before any is made."""
+    shapes = trainer.model.shapes(dim).values()
+    states = [jax.eval_shape(partial(trainer.descent.optimizer.init, shape)) for shape in shapes]
+    entries = sum(map(math.prod, [*shapes, *(leaf.shape for leaf in jax.tree.leaves(states))]))
+    copies = 1.5 if count == 1 else 2.5  # Own and common, and the initial values beside them.
+    what = f"{max(shapes)[0]:,} words of dimension {dim:,}"
+    devices.require(4 * entries * copies, count, what, "--dim, --max_vocab or --devices")
 
 
 def train(
@@ -47,6 +61,11 @@ def train(
     rounds = epochs * chunking.chunks // mesh.size
     chunks = (chunk for epoch in range(epochs) for chunk in chunking.epoch(seed, epoch))
 
+    shape = jax.ShapeDtypeStruct((mesh.size * chunking.capacity,), np.int32, sharding=own)
+    run_round = round_on(mesh).lower(trainer, carry, shape, Position(*np.zeros(4, np.int32))).compile()
+    if memory := run_round.memory_analysis():
+        devices.require(memory.temp_size_in_bytes, mesh.size, "The steps", "--batch_size")
+
     def losses() -> Iterator[np.ndarray]:
         """Runs the rounds, one ahead of the host, and yields each one's [loss, weight]."""
         nonlocal carry
@@ -54,8 +73,8 @@ def train(
         for index in range(rounds):
             chunk = jax.device_put(np.concatenate(list(islice(chunks, mesh.size))), own)
             slabs = replicas.slabs_due(index + 1, last=index + 1 == rounds)
-            position = Position(*np.int32([seed, index, rounds, slabs]))
-            carry, loss = round_on(mesh)(trainer, carry, chunk, position)
+            position = Position(*np.array([seed, index, rounds, slabs], np.int32))
+            carry, loss = run_round(trainer, carry, chunk, position)
             pending.append(loss)
             if len(pending) > 1:
                 yield np.asarray(pending.popleft()).sum(0)
@@ -86,9 +105,8 @@ def _replicate(trainer: Trainer, values: dict[str, np.ndarray], own: NamedShardi
 
 def _watch(losses: Iterator[np.ndarray], rounds: int, on_report: Callable[[Report], None]) -> None:
     every = max(1, min(rounds // _REPORTS, _REPORT_ROUNDS))
-    began, first, sums = 0.0, None, np.zeros(2)
+    began, first, sums = time.perf_counter(), None, np.zeros(2)
     for index, pair in enumerate(losses):
-        began = began or time.perf_counter()
         sums += pair
         if not math.isfinite(sums[0]):
             raise _diverged(f"the loss is {sums[0]}")

@@ -19,7 +19,7 @@ class Optimizer(NamedTuple):
     """
 
     init: Callable[[tuple[int, int]], State]
-    update: Callable[[State, Array, Array], tuple[State, Array]]
+    update: Callable[[State, Array, Array], tuple[State, Array]] | None  # None: the gradients.
     summed: tuple[str, ...] = ()  # State whose changes add up over replicas; the rest is averaged.
 
 
@@ -58,7 +58,7 @@ def _adam(state: State, ids: Array, gradients: Array) -> tuple[State, Array]:
 
 
 OPTIMIZERS = {
-    "sgd": Optimizer(lambda shape: {}, lambda state, ids, gradients: (state, gradients)),
+    "sgd": Optimizer(lambda shape: {}, None),
     "adagrad": Optimizer(_adagrad_init, _adagrad, summed=("squares",)),
     "adam": Optimizer(_adam_init, _adam, summed=("steps",)),
 }

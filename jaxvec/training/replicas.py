@@ -10,8 +10,8 @@ from jaxvec.training.step import Table, Tables, only_if
 
 AXIS = "replica"
 SLAB = 1024  # Rows merged at a time: few enough to stay in the cache.
-_HOT = int(os.environ.get("HOT", 2))
-_PERIOD = int(os.environ.get("PERIOD", 16))
+_HOT = int(os.environ.get("HOT", 1))
+_PERIOD = int(os.environ.get("PERIOD", 32))
 
 
 def slabs_due(round: int, last: bool) -> int:

@@ -15,7 +15,7 @@ from jaxvec.pipeline.tiles import Tiling
 from jaxvec.training import replicas
 from jaxvec.training.step import Descent, Tables, only_if, scratch_for, step
 
-_MEASURE_EVERY = 32
+_MEASURE_EVERY = 128
 
 
 class Trainer(NamedTuple):

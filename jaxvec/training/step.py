@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import struct
 from jax import Array
 
@@ -35,8 +36,10 @@ class Descent:
 
 
 def _gather(tables: Tables, touched: dict[str, Rows]) -> dict[str, Array]:
-    def rows(values: Array, ids: Rows) -> Array:
-        return values if isinstance(ids, AllRows) else values.at[ids].get(**_IN_BOUNDS)
+    def rows(values: Array, ids: Rows) -> Any:
+        if isinstance(ids, AllRows):
+            return values
+        return jax.tree.map(lambda part: values.at[part].get(**_IN_BOUNDS), ids)
 
     return {name: rows(tables[name].values, ids) for name, ids in touched.items()}
 
@@ -68,9 +71,12 @@ def step(
     rate = descent.learning_rate * descent.schedule(progress)
     tables, scratch = dict(tables), dict(scratch)
     for name, rows in touched.items():
-        tables[name], scratch[name] = _update(
-            descent, tables[name], scratch[name], rows, gradients[name], rate
-        )
+        if isinstance(rows, AllRows):
+            tables[name] = _update_all(descent, tables[name], rows.load, gradients[name], rate)
+        else:
+            tables[name], scratch[name] = _update_rows(
+                descent, tables[name], scratch[name], rows, gradients[name], rate
+            )
     return tables, scratch, loss
 
 
@@ -79,20 +85,32 @@ def only_if(condition: Array, make: Callable[[], Any]) -> Any:
     return jax.lax.cond(condition, make, lambda: jax.tree.map(jnp.zeros_like, jax.eval_shape(make)))
 
 
-def _update(
-    descent: Descent, table: Table, scratch: Array, rows: Rows, gradients: Array, rate: Array
+def _update_rows(
+    descent: Descent, table: Table, scratch: Array, rows: Any, gradients: Any, rate: Array
 ) -> tuple[Table, Array]:
     """Summed moves overshoot on frequent rows, so their lengths may add up to `max_move` only."""
     values = table.values
-    ids = jnp.arange(len(values)) if isinstance(rows, AllRows) else rows.ravel()
-    state, directions = descent.optimizer.update(table.state, ids, gradients.reshape(len(ids), -1))
-    lengths = jnp.linalg.norm(directions, axis=-1)
-    if isinstance(rows, AllRows):
-        # These gradients arrive summed, which hides how many moves they are made of.
-        rate = jnp.minimum(rate, jnp.minimum(descent.max_move / lengths, _MAX_LOAD * descent.max_move / rows.load))
-        return Table(values - rate[:, None] * directions, state), scratch
+    parts = [part.ravel() for part in jax.tree.leaves(rows)]
+    ids, cuts = jnp.concatenate(parts), np.cumsum([len(part) for part in parts[:-1]], dtype=int)
+    directions = [each.reshape(-1, values.shape[1]) for each in jax.tree.leaves(gradients)]
+    state = table.state
+    if descent.optimizer.update:
+        state, joined = descent.optimizer.update(state, ids, jnp.concatenate(directions))
+        directions = jnp.split(joined, cuts)
+    lengths = jnp.concatenate([jnp.linalg.norm(each, axis=-1) for each in directions])
     scratch = scratch.at[ids].add(lengths, **_IN_BOUNDS)
-    rate = jnp.minimum(rate, descent.max_move / scratch.at[ids].get(**_IN_BOUNDS))
-    values = values.at[ids].add(-rate[:, None] * directions, **_IN_BOUNDS)
+    rates = jnp.minimum(rate, descent.max_move / scratch.at[ids].get(**_IN_BOUNDS))
+    for part, direction, capped in zip(parts, directions, jnp.split(rates, cuts), strict=True):
+        values = values.at[part].add(-capped[:, None] * direction, **_IN_BOUNDS)
     # Zeros that depend on the read above, or XLA would copy the scratch to keep that read safe.
-    return Table(values, state), scratch.at[ids].set(0 * rate, **_IN_BOUNDS)
+    return Table(values, state), scratch.at[ids].set(0 * rates, **_IN_BOUNDS)
+
+
+def _update_all(descent: Descent, table: Table, load: Array, gradient: Array, rate: Array) -> Table:
+    """This gradient arrives summed, which hides the lengths of its moves. The load stands in."""
+    state, direction = table.state, gradient
+    if descent.optimizer.update:
+        state, direction = descent.optimizer.update(state, jnp.arange(len(gradient)), gradient)
+    length = jnp.maximum(jnp.linalg.norm(direction, axis=-1), load / _MAX_LOAD)
+    rates = jnp.minimum(rate, descent.max_move / length)
+    return Table(table.values - rates[:, None] * direction, state)

@@ -1,0 +1,94 @@
+"""Chooses the unset options of a run, once the corpus is known. `docs/method.md` says why."""
+
+import math
+from typing import Any
+
+from jaxvec import parts
+from jaxvec.config import Config
+from jaxvec.errors import JaxvecError
+from jaxvec.text.corpus import Corpus
+from jaxvec.training import devices
+
+MAX_REPLICAS = 4  # The most that were measured to keep the quality of one.
+
+_LEAST_STEPS = 2000
+_LEAST_TOKENS_A_REPLICA = 2_000_000
+
+_SGD_RATES = {
+    ("skipgram", "negative"): 0.05,
+    ("skipgram", "hierarchical"): 0.025,
+    ("skipgram", "softmax"): 0.035,
+    ("cbow", "negative"): 0.05,
+    ("cbow", "hierarchical"): 0.05,
+    ("cbow", "softmax"): 0.05,
+}
+_OTHER_RATES = {"adagrad": 0.2, "adam": 0.01}
+_CPU_BATCHES = {"negative": 512, "hierarchical": 256, "softmax": 256}  # These stay in the cache.
+_ACCELERATOR_BATCHES = {"negative": 16384, "hierarchical": 4096, "softmax": 1024}
+
+
+def check_devices(config: Config) -> None:
+    asked = config.runtime.devices or 1
+    if asked > MAX_REPLICAS:
+        raise JaxvecError(
+            f"--devices must be at most {MAX_REPLICAS}, not {asked}: more replicas have not been "
+            "shown to give equally good vectors."
+        )
+    if not devices.on_cpu() and asked > devices.available():
+        raise JaxvecError(f"--devices={asked}, but JAX sees only {devices.available()}.")
+
+
+def resolve(config: Config, corpus: Corpus) -> Config:
+    """`config` with every None that applies filled in."""
+    model, objective, optimizer = config.model.model, config.model.objective, config.optimizer
+    reach = parts.window(config, corpus).reach
+    trained = optimizer.epochs * parts.kept_counts(config, corpus).sum()
+
+    tile = optimizer.tile_size or min(_tile_size(config, reach), optimizer.batch_size or 2**31)
+    usual = (_CPU_BATCHES if devices.on_cpu() else _ACCELERATOR_BATCHES)[objective]
+    small = 2 ** int(math.log2(max(1, trained / _LEAST_STEPS)))
+    batch = optimizer.batch_size or max(1, min(usual, small) // tile) * tile
+    if batch < tile:
+        raise JaxvecError(f"--batch_size must be at least --tile_size={tile}, not {batch}.")
+    if optimizer.halo is False and tile <= reach:
+        raise JaxvecError(f"--nohalo needs a --tile_size above the window of {reach}, not {tile}.")
+
+    chosen: dict[str, Any] = {
+        "tile_size": tile,
+        "batch_size": batch,
+        "halo": 2 * tile < 3 * reach,
+        "shared_negatives": _shared_negatives(config, corpus, tile),
+        "learning_rate": _OTHER_RATES.get(optimizer.optimizer, _SGD_RATES[model, objective]),
+        "devices": _devices(config, corpus, trained),
+    }
+    unset = {name for name, value in config.applicable().items() if value is None}
+    return config.replace(**{name: value for name, value in chosen.items() if name in unset})
+
+
+def _round_up(value: float, multiple: int) -> int:
+    return multiple * math.ceil(value / multiple)
+
+
+def _tile_size(config: Config, reach: int) -> int:
+    if config.model.model == "cbow":
+        return 16
+    if config.noise.shared_negatives == 0:
+        return 1
+    return _round_up(1.5 * reach, 8 if config.model.objective == "hierarchical" else 16)
+
+
+def _shared_negatives(config: Config, corpus: Corpus, tile: int) -> int:
+    """Enough that one stands for about two of the negatives that a center would draw itself."""
+    mean_line = corpus.tokens / max(1, len(corpus.ids) - corpus.tokens)
+    pairs = min(parts.window(config, corpus).total, mean_line)
+    own = config.noise.negatives * (pairs if config.model.model == "skipgram" else 1)
+    return _round_up(max(min(own / 2, 128), 2 * config.noise.negatives, tile / 2), 16)
+
+
+def _devices(config: Config, corpus: Corpus, trained: float) -> int:
+    # Each replica holds two tables twice, and Adam triples that.
+    replica_bytes = 16 * len(corpus.vocabulary.words) * config.model.dim
+    replica_bytes *= 3 if config.optimizer.optimizer == "adam" else 1
+    fitting = (n for n in range(1, MAX_REPLICAS + 1) if 2 * replica_bytes < devices.free_bytes(n))
+    limits = devices.available(), trained // _LEAST_TOKENS_A_REPLICA, max(fitting, default=1)
+    return max(1, int(min(limits)))
