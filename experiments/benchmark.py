@@ -48,7 +48,7 @@ flags.DEFINE_bool("gensim", True, "Run gensim too.")
 flags.DEFINE_multi_string("flag", [], "A further flag for jaxvec, such as --flag=devices=1.")
 for _name, (_, _default) in SHARED.items():
     _define = flags.DEFINE_float if isinstance(_default, float) else flags.DEFINE_integer
-    _define(_name, _default, "For both tools.")  # type: ignore[arg-type]
+    _define(_name, _default, "For both tools.")
 
 
 class Result(NamedTuple):

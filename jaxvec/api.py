@@ -12,7 +12,7 @@ from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike
 from jaxvec.pipeline.stream import Stream
 from jaxvec.text.corpus import Corpus, Source, encode, paths_in
-from jaxvec.training import devices, loop
+from jaxvec.training import devices, loop, monitor
 from jaxvec.training.step import Tables
 from jaxvec.vectors import workdir as folders
 from jaxvec.vectors.space import Vectors
@@ -95,7 +95,7 @@ def _fit(config: Config, corpus: Corpus, log: Callable[[dict[str, Any]], None]) 
     chunking = parts.chunking(config, corpus)
     with progress.bar(_words(config, corpus), config.runtime.progress) as show:
 
-        def on_report(report: loop.Report) -> None:
+        def on_report(report: monitor.Report) -> None:
             words = round(report.progress * _words(config, corpus))
             metrics = {
                 "epoch": report.progress * options.epochs,

@@ -181,7 +181,9 @@ class Config:
 
     def replace(self, **values: Any) -> "Config":
         def updated(group: Options) -> Options:
-            return dataclasses.replace(group, **{n: values[n] for n in group.names() if n in values})
+            return dataclasses.replace(
+                group, **{n: values[n] for n in group.names() if n in values}
+            )
 
         return Config(**{name: updated(getattr(self, name)) for name in self.groups()})  # type: ignore[arg-type]
 

@@ -19,7 +19,7 @@ _SGD_RATES = {
     ("skipgram", "hierarchical"): 0.025,
     ("skipgram", "softmax"): 0.035,
     ("cbow", "negative"): 0.05,
-    ("cbow", "hierarchical"): 0.05,
+    ("cbow", "hierarchical"): 0.04,
     ("cbow", "softmax"): 0.05,
 }
 _OTHER_RATES = {"adagrad": 0.2, "adam": 0.01}

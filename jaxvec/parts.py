@@ -1,6 +1,6 @@
 """Builds the parts of a run from its resolved config and its corpus."""
 
-import math, os
+import math
 
 import numpy as np
 
@@ -28,7 +28,7 @@ STREAM_OPTIONS = {
     *("negatives", "noise_exponent", "epochs", "seed", "batch_size"),
 }
 
-_LEAST_ROUNDS = int(os.environ.get("ROUNDS", 256))
+_LEAST_ROUNDS = 256
 
 
 def window(config: Config, corpus: Corpus) -> Window:
@@ -68,8 +68,8 @@ def trainer(config: Config, corpus: Corpus) -> Trainer:
         undivided=config.model.cbow_gradient == "undivided",
     )
     descent = Descent(
-        np.float32(options.learning_rate),
-        np.float32(options.max_move or math.inf),
+        options.learning_rate,
+        options.max_move or math.inf,
         OPTIMIZERS[options.optimizer],
         options.schedule if callable(options.schedule) else SCHEDULES[options.schedule],
     )
@@ -96,7 +96,7 @@ def chunking(config: Config, corpus: Corpus) -> blocks.Chunking:
     longest = 2**14 if config.model.objective == "softmax" else 2**17
     share = config.optimizer.epochs * len(corpus.ids) / (count * _LEAST_ROUNDS)
     # A power of two, so that runs on the same vocabulary can reuse their compiled round.
-    tokens = 2 ** int(math.log2(max(blocks.BLOCK, min(longest, share), 16 * batch)))
+    tokens = 2 ** int(math.log2(max(4 * blocks.BLOCK, min(longest, share), 16 * batch)))
     return blocks.chunking(corpus.ids, tokens, count)
 
 

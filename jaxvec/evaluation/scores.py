@@ -28,7 +28,7 @@ class Score(NamedTuple):
     total: int
 
 
-Estimate = tuple[float, float, float] | tuple[None, None, None]
+Estimate = tuple[float | None, float | None, float | None]  # value, low, high
 
 
 def evaluate(vectors: Vectors, **options: object) -> list[Score]:

@@ -65,7 +65,9 @@ class Hierarchical:
         targets, weights = examples.targets, examples.weights
         bits = jnp.take(self.top_turns, targets, 1, mode="clip")[..., None]
         marks = (bits >> np.arange(TOP, dtype=np.uint32) & 1).astype(jnp.int32).astype(jnp.float32)
-        top = Turns(*(weights[..., None] * m if examples.one_to_one else weights @ m for m in marks))
+        top = Turns(
+            *(weights[..., None] * m if examples.one_to_one else weights @ m for m in marks)
+        )
 
         starts, lengths = jnp.take(self.bounds, targets, 1, mode="clip")
         lengths *= (weights if examples.one_to_one else weights.sum(1)) > 0

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
+from jaxvec.errors import JaxvecError
 from jaxvec.models.contracts import Examples, Rows
 from jaxvec.models.products import scores, target_scores
 from jaxvec.pipeline.noise import Noise
@@ -59,6 +60,13 @@ class Negative:
             "positive_log_noise": jnp.broadcast_to(positive_noise, positive.shape),
             "negative_log_noise": jnp.broadcast_to(negative_noise, negative.shape),
         }
-        asked = inspect.signature(self.loss_function).parameters
-        keywords = {name: value for name, value in offered.items() if name in asked}
+        signature = inspect.signature(self.loss_function)
+        keywords = {name: value for name, value in offered.items() if name in signature.parameters}
+        try:
+            signature.bind(positive, weights, negative, **keywords)
+        except TypeError as error:
+            raise JaxvecError(
+                f"The loss cannot be called: {error}. It must take (positive, weights, negative), "
+                f"may ask for {', '.join(offered)}, and needs defaults for all else."
+            ) from error
         return self.loss_function(positive, weights, negative, **keywords).sum()

@@ -29,11 +29,11 @@ class Word2vec:
         return {name: (size, dim) for name, size in sizes.items()}
 
     def initial_tables(self, dim: int, seed: int) -> dict[str, np.ndarray]:
-        """Inputs are uniform on ±1/dim, and outputs are zero."""
+        """Inputs are uniform on ±0.5/√dim, and outputs are zero."""
         tables = {name: np.zeros(shape, np.float32) for name, shape in self.shapes(dim).items()}
         np.random.default_rng(seed).random(dtype=np.float32, out=tables["inputs"])
         tables["inputs"] -= 0.5
-        tables["inputs"] *= 2 / dim * float(__import__('os').environ.get('INIT', 5))
+        tables["inputs"] *= dim**-0.5
         return tables
 
     def batch(self, tiles: Tiles, key: Array) -> tuple[dict[str, Rows], tuple[Examples, Any]]:

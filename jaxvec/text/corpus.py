@@ -69,6 +69,8 @@ def paths_in(source: Source) -> list[PathLike] | None:
 def encode(source: Source, options: CorpusOptions, scratch: Path | None = None) -> Corpus:
     """Reads `source` once. The id file lies in `scratch`, and is gone when the corpus is."""
     paths = paths_in(source)
+    if not paths and not isinstance(source, Iterable):
+        raise JaxvecError(f"A corpus is a path or an iterable of token lists, not {source!r:.60}.")
     parts = _tokenize(paths, options) if paths else pieces.from_lines(cast(Iterable, source))
     with tempfile.TemporaryFile(dir=scratch) as file:
         seen, counts, changes = _write_provisional(parts, file)
@@ -83,7 +85,9 @@ def encode(source: Source, options: CorpusOptions, scratch: Path | None = None) 
         ids = np.memmap(file, np.int32, "r")
     pa.default_memory_pool().release_unused()
     read = int(counts.sum())
-    return Corpus(np.asarray(ids), chosen, longest_line, read, len(seen), changes, digest.hexdigest())
+    return Corpus(
+        np.asarray(ids), chosen, longest_line, read, len(seen), changes, digest.hexdigest()
+    )
 
 
 def _tokenize(paths: list[PathLike], options: CorpusOptions) -> Iterator[pieces.Piece]:
@@ -100,7 +104,7 @@ def _tokenize(paths: list[PathLike], options: CorpusOptions) -> Iterator[pieces.
 def _write_provisional(
     parts: Iterable[pieces.Piece], file: IO[bytes]
 ) -> tuple[list[Word], np.ndarray, pieces.Changes]:
-    """Numbers words as they appear, from 1, with 0 for a line end; returns them and their counts."""
+    """Numbers words as they appear, from 1; 0 is a line end. Returns them and their counts."""
     numbers: defaultdict[Word | None, int] = defaultdict(count(1).__next__, {None: 0})
     counts = np.zeros(1, np.int64)
     changes = pieces.Changes()

@@ -1,6 +1,7 @@
 """The devices that a run can use, and their memory."""
 
 import functools
+from typing import Any
 
 import jax
 import joblib
@@ -29,7 +30,8 @@ def mesh(count: int) -> Mesh:
     as it was. That is no promised interface of jaxlib, so this is the only place that uses it.
     """
     if on_cpu():
-        return Mesh(xla_client.make_cpu_client(num_devices=count).devices(), (AXIS,))
+        client: Any = xla_client.make_cpu_client(num_devices=count)
+        return Mesh(client.devices(), (AXIS,))
     return Mesh(jax.local_devices()[:count], (AXIS,))
 
 

@@ -1,6 +1,7 @@
 """Replicas: each device trains its own copy of the tables, and they merge between rounds."""
 
 import os
+
 import jax
 import jax.numpy as jnp
 from jax import Array

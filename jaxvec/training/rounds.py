@@ -1,7 +1,6 @@
 """A round: each device trains on one chunk, and then they merge. It is one compiled program."""
 
 import functools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -14,8 +13,6 @@ from jaxvec.pipeline.randomness import fold
 from jaxvec.pipeline.tiles import Tiling
 from jaxvec.training import replicas
 from jaxvec.training.step import Descent, Tables, only_if, scratch_for, step
-
-_MEASURE_EVERY = 128
 
 
 class Trainer(NamedTuple):
@@ -38,15 +35,14 @@ class Position(NamedTuple):
     round: int
     rounds: int
     slabs: int  # To merge afterwards.
+    measure_every: int  # Steps between two whose loss is computed.
 
 
-def train_chunk(
-    trainer: Trainer, tables: Tables, chunk: Array, key: Array, start: Array, end: Array
+def _train_chunk(
+    trainer: Trainer, tables: Tables, chunk: Array, at: Position
 ) -> tuple[Tables, Array]:
-    """Trains on a chunk that takes the run's progress from `start` to `end`.
-
-    Also returns the summed [loss, weight] of a sample of its batches.
-    """
+    """Trains on one device's chunk. Also returns the summed [loss, weight] of measured steps."""
+    key = fold(fold(at.seed, at.round), jax.lax.axis_index(replicas.AXIS))
     model, tiling, descent = trainer
     kept = tiling.subsample(chunk, fold(key, 0))
 
@@ -57,8 +53,8 @@ def train_chunk(
         batch = only_if(
             index < kept.steps, lambda: model.batch(tiling.tiles(kept, index), fold(key, index + 1))
         )
-        progress = start + (end - start) * (index / kept.steps).astype(jnp.float32)
-        measure = index % _MEASURE_EVERY == 0
+        progress = (at.round + index / kept.steps) / at.rounds
+        measure = index % at.measure_every == 0
         tables, scratch, loss = step(model, descent, tables, scratch, batch, progress, measure)
         return tables, scratch, total + loss.astype(total.dtype)
 
@@ -68,9 +64,7 @@ def train_chunk(
 
 
 def _round(trainer: Trainer, carry: Carry, chunk: Array, at: Position) -> tuple[Carry, Array]:
-    key = fold(fold(at.seed, at.round), jax.lax.axis_index(replicas.AXIS))
-    start, end = (jnp.float32(at.round + each) / jnp.float32(at.rounds) for each in (0, 1))
-    own, loss = train_chunk(trainer, carry.own, chunk, key, start, end)
+    own, loss = _train_chunk(trainer, carry.own, chunk, at)
     common = carry.common
     if common:
         common, own = replicas.merge(trainer.descent.optimizer, common, own, jnp.int32(at.slabs))
@@ -78,7 +72,7 @@ def _round(trainer: Trainer, carry: Carry, chunk: Array, at: Position) -> tuple[
 
 
 @functools.cache
-def round_on(mesh: Mesh) -> Callable:
+def round_on(mesh: Mesh) -> jax.stages.Wrapped:
     """The jitted round. Tables and chunks are the devices' own, laid end to end."""
     same, own = PartitionSpec(), PartitionSpec(replicas.AXIS)
     specs: Any = {"in_specs": (same, own, own, same), "out_specs": own}

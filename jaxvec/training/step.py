@@ -1,6 +1,5 @@
 """The one step of every table model: gather rows, differentiate, scatter-add."""
 
-import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,11 +13,11 @@ from jaxvec.models.contracts import AllRows, Model, Rows
 from jaxvec.training.optimizers import Optimizer, State
 
 _IN_BOUNDS: Any = {"mode": "promise_in_bounds"}
-_MAX_LOAD = float(os.environ.get("LOAD", 4))
+_LOAD_A_MOVE = 4  # Examples whose gradients are taken to add up to a length of 1.
 
 
 class Table(NamedTuple):
-    values: Array  # [rows, d]
+    values: Any  # [rows, d], on a device or on the host
     state: State  # the optimiser's
 
 
@@ -35,7 +34,7 @@ class Descent:
     schedule: Callable[[Array], Array] = struct.field(pytree_node=False)
 
 
-def _gather(tables: Tables, touched: dict[str, Rows]) -> dict[str, Array]:
+def gather(tables: Tables, touched: dict[str, Rows]) -> dict[str, Array]:
     def rows(values: Array, ids: Rows) -> Any:
         if isinstance(ids, AllRows):
             return values
@@ -46,7 +45,9 @@ def _gather(tables: Tables, touched: dict[str, Rows]) -> dict[str, Array]:
 
 def scratch_for(tables: Tables) -> dict[str, Array]:
     """A zero for each row. A step resets those it used, so its cost is free of the table's size."""
-    return {name: jnp.zeros(len(table.values), table.values.dtype) for name, table in tables.items()}
+    return {
+        name: jnp.zeros(len(table.values), table.values.dtype) for name, table in tables.items()
+    }
 
 
 def step(
@@ -64,11 +65,11 @@ def step(
     only the gradient, and the loss's value would add a sixth to the time.
     """
     touched, rest = batch
-    gathered = _gather(tables, touched)
+    gathered = gather(tables, touched)
     loss = only_if(measure, lambda: jnp.stack(model.loss(gathered, rest)))
     # With respect to the rows: the gradient with respect to a table would be dense.
     gradients, _ = jax.grad(model.loss, has_aux=True)(gathered, rest)
-    rate = descent.learning_rate * descent.schedule(progress)
+    rate = jnp.float32(descent.learning_rate) * jnp.float32(descent.schedule(progress))
     tables, scratch = dict(tables), dict(scratch)
     for name, rows in touched.items():
         if isinstance(rows, AllRows):
@@ -111,6 +112,6 @@ def _update_all(descent: Descent, table: Table, load: Array, gradient: Array, ra
     state, direction = table.state, gradient
     if descent.optimizer.update:
         state, direction = descent.optimizer.update(state, jnp.arange(len(gradient)), gradient)
-    length = jnp.maximum(jnp.linalg.norm(direction, axis=-1), load / _MAX_LOAD)
+    length = jnp.maximum(jnp.linalg.norm(direction, axis=-1), load / _LOAD_A_MOVE)
     rates = jnp.minimum(rate, descent.max_move / length)
     return Table(table.values - rates[:, None] * direction, state)

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from jaxvec.config import CorpusOptions
+from jaxvec.text.corpus import encode
+
+
+@pytest.fixture(scope="session")
+def topics():
+    """Lines that each draw from one of six topics of ten words. `t3w7` is in topic 3."""
+    rng = np.random.default_rng(0)
+    chosen = rng.integers(6, size=1500)
+    return [[f"t{topic}w{word}" for word in rng.integers(10, size=12)] for topic in chosen]
+
+
+@pytest.fixture(scope="session")
+def topics_file(topics, tmp_path_factory):
+    path = tmp_path_factory.mktemp("corpus") / "topics.txt"
+    path.write_text("".join(" ".join(line) + "\n" for line in topics))
+    return path
+
+
+@pytest.fixture(scope="session")
+def purity():
+    """The share of the nine nearest neighbours that are in the word's own topic."""
+
+    def score(vectors):
+        pairs = [(word, near) for word in vectors for near, _ in vectors.most_similar(word, 9)]
+        return np.mean([word[:2] == near[:2] for word, near in pairs])
+
+    return score
+
+
+@pytest.fixture(scope="session")
+def lines_of():
+    """Encodes a source, and spells its ids out again."""
+
+    def read(source, min_count=1, **options):
+        corpus = encode(source, CorpusOptions(min_count=min_count, **options))
+        lines = np.split(corpus.ids, np.flatnonzero(corpus.ids < 0) + 1)[:-1]
+        return [[corpus.vocabulary.words[i] for i in line[:-1]] for line in lines]
+
+    return read

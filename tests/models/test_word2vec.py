@@ -1,0 +1,125 @@
+"""The tiled loss and its gradient, averaged over many draws, against the pair-by-pair textbook."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxvec import api, defaults, parts
+from jaxvec.config import Config
+from jaxvec.pipeline import huffman
+from jaxvec.pipeline.randomness import fold
+from jaxvec.training.step import Table, gather
+
+WINDOW, NEGATIVES, DIM = 3, 4, 5
+LINES = [(np.random.default_rng(n).permutation(90)[:n] % 80).tolist() for n in (70, 1, 2, 41, 9)]
+
+
+def textbook(config, corpus, tables):
+    """The expected loss, over word2vec's random radius and over the noise."""
+    counts = corpus.vocabulary.counts
+    bags, targets = [], []
+    for line in ([corpus.vocabulary.words.index(word) for word in line] for line in LINES):
+        for at, center in enumerate(line):
+            for radius in range(1, WINDOW + 1):
+                contexts = line[max(0, at - radius) : at] + line[at + 1 : at + 1 + radius]
+                if config.model.model == "skipgram":
+                    bags += [np.eye(len(counts))[center]] * len(contexts)
+                    targets += contexts
+                elif contexts:
+                    bags.append(np.eye(len(counts))[contexts].mean(0))
+                    targets.append(center)
+    hidden, example = np.array(bags) @ tables["inputs"], np.arange(len(targets))
+    if config.model.objective == "hierarchical":
+        nodes, turns = (each[targets] for each in huffman.tree(counts))
+        scores = hidden @ jnp.concatenate([tables["top_nodes"], tables["deep_nodes"]]).T
+        logs = jax.nn.log_sigmoid(turns * scores[example[:, None], nodes]) * (turns != 0)
+        return -logs.sum() / WINDOW
+    scores = hidden @ tables["outputs"].T
+    if config.model.objective == "softmax":
+        return -jax.nn.log_softmax(scores)[example, np.array(targets)].sum() / WINDOW
+    noise = jax.nn.log_sigmoid(-scores) @ (counts**0.75 / (counts**0.75).sum())
+    return (
+        -(jax.nn.log_sigmoid(scores[example, np.array(targets)]) + NEGATIVES * noise).sum() / WINDOW
+    )
+
+
+def setup(**options):
+    config = Config.of(
+        {"window": WINDOW, "dim": DIM, "min_count": 1, "sample": 0, "batch_size": 160} | options
+    )
+    corpus = api.encode(LINES, config.corpus)
+    config = defaults.resolve(config, corpus)
+    model, tiling, _ = parts.trainer(config, corpus)
+    rng = np.random.default_rng(0)
+    tables = {name: rng.normal(0, 0.7, shape) for name, shape in model.shapes(DIM).items()}
+
+    def tiled(tables, draws):
+        def once(seed):
+            kept = tiling.subsample(jnp.asarray(corpus.ids), fold(seed, 0))
+            touched, batch = model.batch(tiling.tiles(kept, 0), fold(seed, 1))
+            rows = gather({name: Table(values, {}) for name, values in tables.items()}, touched)
+            return model.loss(rows, batch)[0]
+
+        return jax.vmap(once)(jnp.arange(draws)).mean()
+
+    return config, corpus, tables, jax.jit(jax.value_and_grad(tiled), static_argnums=1)
+
+
+CBOW = {"model": "cbow", "cbow_gradient": "true"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"negatives": NEGATIVES},
+        {"negatives": NEGATIVES, "halo": True},
+        {"negatives": NEGATIVES, "shared_negatives": 0},
+        {"objective": "hierarchical"},
+        {"objective": "hierarchical", "path_slots": 0.4, "tile_size": 16},
+        {"objective": "softmax"},
+        {"negatives": NEGATIVES} | CBOW,
+        {"negatives": NEGATIVES, "shared_negatives": 0} | CBOW,
+        {"objective": "hierarchical", "path_slots": 0.4} | CBOW,
+        {"objective": "softmax"} | CBOW,
+    ],
+    ids=str,
+)
+def test_tiled_equals_pairwise_in_expectation(options):
+    config, corpus, tables, tiled = setup(**options)
+    loss, gradients = tiled(tables, 3000)
+    expected, expected_gradients = jax.jit(
+        jax.value_and_grad(lambda tables: textbook(config, corpus, tables))
+    )(tables)
+    assert float(loss) == pytest.approx(float(expected), rel=0.005)
+    for name, gradient in expected_gradients.items():
+        assert np.linalg.norm(gradients[name] - gradient) < 0.04 * np.linalg.norm(gradient)
+
+
+@pytest.mark.parametrize(
+    "options", [{"objective": "softmax"}, {"objective": "hierarchical", "path_slots": 4}], ids=str
+)
+def test_with_a_halo_and_no_sampling_it_is_exact_in_float64(options):
+    with jax.enable_x64():
+        config, corpus, tables, tiled = setup(halo=True, **options)
+        actual = tiled(tables, 1)
+        expected = jax.value_and_grad(lambda tables: textbook(config, corpus, tables))(tables)
+    for ours, theirs in zip(*map(jax.tree.leaves, (actual, expected)), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5, rtol=1e-6)  # Weights are float32.
+
+
+def test_the_undivided_gradient_is_the_true_one_times_the_context_size():
+    config = Config.of({"model": "cbow", "context": "line", "min_count": 1, "sample": 0})
+    corpus = api.encode([list("abcd")], config.corpus)
+    model, tiling, _ = parts.trainer(defaults.resolve(config, corpus), corpus)
+    kept = tiling.subsample(jnp.asarray(corpus.ids), fold(0, 0))
+    touched, batch = model.batch(tiling.tiles(kept, 0), fold(0, 1))
+    values = jnp.asarray(np.random.default_rng(0).normal(size=(4, DIM)))
+    rows = gather({name: Table(values, {}) for name in touched}, touched)
+    undivided, true = (
+        jax.grad(each.loss, has_aux=True)(rows, batch)[0]
+        for each in (model, model.replace(undivided=False))
+    )
+    assert true["inputs"].any()
+    np.testing.assert_allclose(undivided["inputs"], 3 * true["inputs"], atol=1e-5)
+    np.testing.assert_array_equal(undivided["outputs"][0], true["outputs"][0])

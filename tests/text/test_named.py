@@ -1,0 +1,47 @@
+import functools
+import hashlib
+import http.server
+import threading
+import zipfile
+
+import pytest
+
+from jaxvec.config import CorpusOptions
+from jaxvec.errors import JaxvecError
+from jaxvec.text import named
+from jaxvec.text.corpus import encode
+
+
+@pytest.fixture
+def archive(tmp_path, monkeypatch):
+    """A small text8.zip on a loopback server."""
+    path = tmp_path / "text8.zip"
+    with zipfile.ZipFile(path, "w") as zipped:
+        zipped.writestr("text8", " anarchism originated")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setattr(named, "TEXT8_URL", f"http://127.0.0.1:{server.server_port}/text8.zip")
+        monkeypatch.setenv("JAXVEC_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield path
+        server.shutdown()
+
+
+def test_text8_is_downloaded_once(archive, monkeypatch, lines_of):
+    monkeypatch.setattr(named, "TEXT8_HASH", f"md5:{hashlib.md5(archive.read_bytes()).hexdigest()}")
+    assert lines_of("text8") == [["anarchism", "originated"]]
+    archive.unlink()
+    assert lines_of("text8") == [["anarchism", "originated"]]
+
+
+def test_a_wrong_checksum_is_refused_and_not_kept(archive, lines_of):
+    with pytest.raises(JaxvecError, match="Could not download text8"):
+        lines_of("text8")
+    assert not list((archive.parent / "cache").iterdir())
+
+
+def test_docstrings_are_english():
+    corpus = encode("docstrings", CorpusOptions())
+    assert corpus.tokens > 500_000
+    assert corpus.vocabulary.words[0] == "the" and "matrix" in corpus.vocabulary.words[:300]

@@ -1,0 +1,31 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxvec.training import replicas
+from jaxvec.training.optimizers import OPTIMIZERS
+from jaxvec.training.step import Table
+
+
+def merged(values, slabs):
+    """Two replicas that started from zero, as [2, rows, d], after a merge."""
+    own = {"t": Table(jnp.asarray(values), {"squares": jnp.ones(values.shape[:2])})}
+    common = jax.tree.map(jnp.zeros_like, own)
+
+    def merge(common, own):
+        return replicas.merge(OPTIMIZERS["adagrad"], common, own, slabs)
+
+    return jax.vmap(merge, axis_name=replicas.AXIS)(common, own)[1]["t"]
+
+
+def test_moves_add_where_they_differ_and_average_where_they_agree():
+    table = merged(np.float32([[[1, 0], [2, 2], [3, 0]], [[0, 1], [2, 2], [0, 0]]]), 1)
+    np.testing.assert_allclose(table.values, [[[1, 1], [2, 2], [3, 0]]] * 2)
+    np.testing.assert_array_equal(table.state["squares"], 2)
+
+
+def test_only_the_leading_slabs_merge_and_each_row_once(monkeypatch):
+    monkeypatch.setattr(replicas, "SLAB", 2)
+    values = np.repeat(np.eye(2, dtype=np.float32)[:, None], 5, 1)
+    np.testing.assert_array_equal(merged(values, 1).values[0], [[1, 1]] * 2 + [[1, 0]] * 3)
+    np.testing.assert_array_equal(merged(values, replicas.slabs_due(7, last=True)).values, 1)
