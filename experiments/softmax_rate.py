@@ -13,7 +13,7 @@ from pathlib import Path
 
 import jax
 import numpy as np
-from absl import app, flags
+from absl import app, flags, logging
 
 import jaxvec
 
@@ -32,6 +32,7 @@ def best_seconds(product: Callable[[], object]) -> float:
 
 
 def main(_: list[str]) -> None:
+    logging.set_verbosity(logging.WARNING)
     words, dim, batch = WORDS.value, DIM.value, BATCH.value
     generator = np.random.default_rng(0)
     left, right = (generator.random(shape, np.float32) for shape in [(batch, dim), (dim, words)])
@@ -42,7 +43,7 @@ def main(_: list[str]) -> None:
         "JAX": flops / best_seconds(lambda: matmul(*on_device)),
     }
 
-    lines = generator.permutation(np.arange(words).repeat(20)).reshape(-1, 20)
+    lines = generator.permutation(np.arange(words).repeat(5)).reshape(-1, 10)
     options = {"objective": "softmax", "dim": dim, "batch_size": batch, "epochs": 1, "sample": 0}
     with tempfile.TemporaryDirectory() as folder:
         jaxvec.train(lines, folder, progress=False, **options)

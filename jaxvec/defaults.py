@@ -12,17 +12,17 @@ from jaxvec.training import devices
 MAX_REPLICAS = 4  # The most that were measured to keep the quality of one.
 
 _LEAST_STEPS = 2000
-_LEAST_TOKENS_A_REPLICA = 2_000_000
+_LEAST_TOKENS_A_REPLICA = 1_500_000
 
 _SGD_RATES = {
     ("skipgram", "negative"): 0.05,
-    ("skipgram", "hierarchical"): 0.025,
+    ("skipgram", "hierarchical"): 0.035,
     ("skipgram", "softmax"): 0.035,
     ("cbow", "negative"): 0.05,
     ("cbow", "hierarchical"): 0.04,
     ("cbow", "softmax"): 0.05,
 }
-_OTHER_RATES = {"adagrad": 0.2, "adam": 0.01}
+_OTHER_RATES = {"adagrad": 0.25, "adam": 0.02}
 _CPU_BATCHES = {"negative": 512, "hierarchical": 256, "softmax": 256}  # These stay in the cache.
 _ACCELERATOR_BATCHES = {"negative": 16384, "hierarchical": 4096, "softmax": 1024}
 
@@ -40,7 +40,7 @@ def check_devices(config: Config) -> None:
 
 def resolve(config: Config, corpus: Corpus) -> Config:
     """`config` with every None that applies filled in."""
-    model, objective, optimizer = config.model.model, config.model.objective, config.optimizer
+    objective, optimizer = config.model.objective, config.optimizer
     reach = parts.window(config, corpus).reach
     trained = optimizer.epochs * parts.kept_counts(config, corpus).sum()
 
@@ -58,7 +58,7 @@ def resolve(config: Config, corpus: Corpus) -> Config:
         "batch_size": batch,
         "halo": 2 * tile < 3 * reach,
         "shared_negatives": _shared_negatives(config, corpus, tile),
-        "learning_rate": _OTHER_RATES.get(optimizer.optimizer, _SGD_RATES[model, objective]),
+        "learning_rate": _learning_rate(config, corpus),
         "devices": _devices(config, corpus, trained),
     }
     unset = {name for name, value in config.applicable().items() if value is None}
@@ -71,17 +71,28 @@ def _round_up(value: float, multiple: int) -> int:
 
 def _tile_size(config: Config, reach: int) -> int:
     if config.model.model == "cbow":
-        return 16
+        return min(64, _round_up(1.5 * reach, 16))
     if config.noise.shared_negatives == 0:
         return 1
     return _round_up(1.5 * reach, 8 if config.model.objective == "hierarchical" else 16)
 
 
+def _pairs(config: Config, corpus: Corpus) -> float:
+    """About how many examples one hidden vector takes part in."""
+    mean_line = corpus.tokens / (len(corpus.ids) - corpus.tokens)
+    return 1 if config.model.model == "cbow" else min(parts.window(config, corpus).total, mean_line)
+
+
+def _learning_rate(config: Config, corpus: Corpus) -> float:
+    if config.optimizer.optimizer != "sgd":
+        return _OTHER_RATES[config.optimizer.optimizer]
+    # A center's pairs move it all at once, so very many of them need a lower rate.
+    return min(_SGD_RATES[config.model.model, config.model.objective], 1 / _pairs(config, corpus))
+
+
 def _shared_negatives(config: Config, corpus: Corpus, tile: int) -> int:
     """Enough that one stands for about two of the negatives that a center would draw itself."""
-    mean_line = corpus.tokens / max(1, len(corpus.ids) - corpus.tokens)
-    pairs = min(parts.window(config, corpus).total, mean_line)
-    own = config.noise.negatives * (pairs if config.model.model == "skipgram" else 1)
+    own = config.noise.negatives * _pairs(config, corpus)
     return _round_up(max(min(own / 2, 128), 2 * config.noise.negatives, tile / 2), 16)
 
 

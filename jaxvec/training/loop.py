@@ -16,7 +16,7 @@ from jaxvec.training import devices, monitor, replicas
 from jaxvec.training.rounds import Carry, Position, Trainer, round_on
 from jaxvec.training.step import Table, Tables
 
-_MEASURED_STEPS = 1000  # At least about this many in a run, if it has them.
+_MEASURED_STEPS = 500  # At least about this many in a run, if it has them.
 
 
 def require_room(trainer: Trainer, dim: int, count: int) -> None:
@@ -55,7 +55,7 @@ def train(
         devices.require(memory.temp_size_in_bytes, mesh.size, "The steps", "--batch_size")
 
     def losses() -> Iterator[np.ndarray]:
-        """Runs the rounds, one ahead of the host, and yields each one's [loss, weight]."""
+        """Runs the rounds, one ahead of the host, and yields what each one measured."""
         nonlocal carry
         pending: deque[jax.Array] = deque()
         for index in range(rounds):

@@ -12,9 +12,7 @@ from jaxvec.errors import DivergedError
 _REPORTS = 100  # in a run, if it has that many rounds
 _REPORT_ROUNDS = 16  # at most, between two reports
 _LARGEST_ENTRY = 1e3  # Trained vectors stay below about 10.
-# Capped moves keep a wild run finite, so the loss is held against the one at the start. It may
-# exceed that by so many times its size in one report, and over the last tenth of the run.
-_PASSING_RISE, _FINAL_RISE = 4.0, 0.25
+_LONGEST_MOVE = 10  # At the default rates one example moves its rows by less than 1 in all.
 
 
 class Report(NamedTuple):
@@ -24,22 +22,22 @@ class Report(NamedTuple):
 
 
 def watch(losses: Iterable[np.ndarray], rounds: int, on_report: Callable[[Report], None]) -> None:
-    """Consumes each round's summed [loss, weight]."""
+    """Consumes each round's summed [loss, weight, length of the moves before the cap]."""
     every = max(1, min(rounds // _REPORTS, _REPORT_ROUNDS))
-    began, first = time.perf_counter(), None
-    recent, final = np.zeros((2, 2))
+    began = time.perf_counter()
+    first, recent, total = np.zeros((3, 3))
     for index, sums in enumerate(losses):
-        if not math.isfinite(sums[0]):
-            raise _diverged(f"the loss is {sums[0]}")
+        if not np.isfinite(sums).all():
+            raise _diverged("the loss or its gradient is not finite")
+        first = first if first[1] else sums
         recent += sums
-        if index + 1 > 0.9 * rounds:
-            final += sums
+        total += sums
         if index % every == 0 or index + 1 == rounds:
-            first = _mean(recent) if first is None else first
-            on_report(Report((index + 1) / rounds, time.perf_counter() - began, _mean(recent)))
-            _check_rise(first, _mean(recent), _PASSING_RISE)
+            loss = float(recent[0] / recent[1]) if recent[1] else None
+            on_report(Report((index + 1) / rounds, time.perf_counter() - began, loss))
             recent[:] = 0
-    _check_rise(first, _mean(final), _FINAL_RISE)
+        if first[1]:
+            _check(first, total)
 
 
 def check_tables(tables: Iterable[np.ndarray]) -> None:
@@ -48,13 +46,14 @@ def check_tables(tables: Iterable[np.ndarray]) -> None:
             raise _diverged("the vectors grew without bound")
 
 
-def _mean(sums: np.ndarray) -> float | None:
-    return float(sums[0] / sums[1]) if sums[1] else None
-
-
-def _check_rise(first: float | None, loss: float | None, allowed: float) -> None:
-    if first is not None and loss is not None and loss > first + allowed * max(abs(first), 4):
-        raise _diverged(f"the loss rose from {first:.3g} to {loss:.3g}")
+def _check(first: np.ndarray, total: np.ndarray) -> None:
+    """The cap keeps a wild run finite, so look at what it asks for and at how well it does."""
+    if (move := total[2] / total[1]) > _LONGEST_MOVE:
+        raise _diverged(f"a single example moves its vectors by {move:.3g} on average")
+    start, mean = first[0] / first[1], total[0] / total[1]
+    # The start is measured on one batch, and a small one may have been easy by chance.
+    if mean > start + max(abs(start), 1) * (0.2 + 3 / math.sqrt(first[1])):
+        raise _diverged(f"the loss rose from {start:.3g} to a mean of {mean:.3g}")
 
 
 def _diverged(reason: str) -> DivergedError:

@@ -1,7 +1,5 @@
 """Replicas: each device trains its own copy of the tables, and they merge between rounds."""
 
-import os
-
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -11,8 +9,7 @@ from jaxvec.training.step import Table, Tables, only_if
 
 AXIS = "replica"
 SLAB = 1024  # Rows merged at a time: few enough to stay in the cache.
-_HOT = int(os.environ.get("HOT", 1))
-_PERIOD = int(os.environ.get("PERIOD", 32))
+_PERIOD = 32  # Rounds between two merges of every row.
 
 
 def slabs_due(round: int, last: bool) -> int:
@@ -21,7 +18,7 @@ def slabs_due(round: int, last: bool) -> int:
     A row's use falls with its rank, so twice as many rows are merged half as often.
     """
     period = round & -round
-    return 2**30 if last or period >= _PERIOD else _HOT * period
+    return 2**30 if last or period >= _PERIOD else period
 
 
 def merge(optimizer: Optimizer, common: Tables, own: Tables, slabs: Array) -> tuple[Tables, Tables]:

@@ -41,7 +41,7 @@ class Position(NamedTuple):
 def _train_chunk(
     trainer: Trainer, tables: Tables, chunk: Array, at: Position
 ) -> tuple[Tables, Array]:
-    """Trains on one device's chunk. Also returns the summed [loss, weight] of measured steps."""
+    """Trains on one device's chunk. Also returns the sum of what its steps measured."""
     key = fold(fold(at.seed, at.round), jax.lax.axis_index(replicas.AXIS))
     model, tiling, descent = trainer
     kept = tiling.subsample(chunk, fold(key, 0))
@@ -58,7 +58,7 @@ def _train_chunk(
         tables, scratch, loss = step(model, descent, tables, scratch, batch, progress, measure)
         return tables, scratch, total + loss.astype(total.dtype)
 
-    carry = tables, scratch_for(tables), jnp.zeros(2, jnp.float32)
+    carry = tables, scratch_for(tables), jnp.zeros(3, jnp.float32)
     tables, _, loss = jax.lax.fori_loop(jnp.int32(0), kept.steps, body, carry)
     return tables, loss
 

@@ -61,8 +61,9 @@ def step(
 ) -> tuple[Tables, dict[str, Array], Array]:
     """One update on `batch`, as `model.batch` made it, at `progress` (0 to 1) through the run.
 
-    Also returns the batch's [loss, weight] if `measure` is set, and zeros if not. The update needs
-    only the gradient, and the loss's value would add a sixth to the time.
+    If `measure` is set it also returns the batch's [loss, weight, length of all moves before the
+    cap], and zeros if not. The update needs only the gradient,
+    and the loss's value would add a sixth to the time.
     """
     touched, rest = batch
     gathered = gather(tables, touched)
@@ -70,15 +71,16 @@ def step(
     # With respect to the rows: the gradient with respect to a table would be dense.
     gradients, _ = jax.grad(model.loss, has_aux=True)(gathered, rest)
     rate = jnp.float32(descent.learning_rate) * jnp.float32(descent.schedule(progress))
-    tables, scratch = dict(tables), dict(scratch)
+    tables, scratch, length = dict(tables), dict(scratch), jnp.zeros(())
     for name, rows in touched.items():
         if isinstance(rows, AllRows):
             tables[name] = _update_all(descent, tables[name], rows.load, gradients[name], rate)
         else:
-            tables[name], scratch[name] = _update_rows(
+            tables[name], scratch[name], lengths = _update_rows(
                 descent, tables[name], scratch[name], rows, gradients[name], rate
             )
-    return tables, scratch, loss
+            length += lengths.sum()
+    return tables, scratch, jnp.append(loss, measure * rate * length)
 
 
 def only_if(condition: Array, make: Callable[[], Any]) -> Any:
@@ -88,7 +90,7 @@ def only_if(condition: Array, make: Callable[[], Any]) -> Any:
 
 def _update_rows(
     descent: Descent, table: Table, scratch: Array, rows: Any, gradients: Any, rate: Array
-) -> tuple[Table, Array]:
+) -> tuple[Table, Array, Array]:
     """Summed moves overshoot on frequent rows, so their lengths may add up to `max_move` only."""
     values = table.values
     parts = [part.ravel() for part in jax.tree.leaves(rows)]
@@ -104,7 +106,7 @@ def _update_rows(
     for part, direction, capped in zip(parts, directions, jnp.split(rates, cuts), strict=True):
         values = values.at[part].add(-capped[:, None] * direction, **_IN_BOUNDS)
     # Zeros that depend on the read above, or XLA would copy the scratch to keep that read safe.
-    return Table(values, state), scratch.at[ids].set(0 * rates, **_IN_BOUNDS)
+    return Table(values, state), scratch.at[ids].set(0 * rates, **_IN_BOUNDS), lengths
 
 
 def _update_all(descent: Descent, table: Table, load: Array, gradient: Array, rate: Array) -> Table:
