@@ -12,7 +12,7 @@ from jaxvec.errors import DivergedError
 _REPORTS = 100  # in a run, if it has that many rounds
 _REPORT_ROUNDS = 16  # at most, between two reports
 _LARGEST_ENTRY = 1e3  # Trained vectors stay below about 10.
-_LONGEST_MOVE = 10  # At the default rates one example moves its rows by less than 1 in all.
+_LONGEST_MOVE = 3  # Of one example, over the starting loss. The default rates give about 0.05.
 
 
 class Report(NamedTuple):
@@ -48,11 +48,12 @@ def check_tables(tables: Iterable[np.ndarray]) -> None:
 
 def _check(first: np.ndarray, total: np.ndarray) -> None:
     """The cap keeps a wild run finite, so look at what it asks for and at how well it does."""
-    if (move := total[2] / total[1]) > _LONGEST_MOVE:
+    start, mean, move = first[0] / first[1], total[0] / total[1], total[2] / total[1]
+    scale = max(abs(start), 1)
+    if move > _LONGEST_MOVE * scale:
         raise _diverged(f"a single example moves its vectors by {move:.3g} on average")
-    start, mean = first[0] / first[1], total[0] / total[1]
     # The start is measured on one batch, and a small one may have been easy by chance.
-    if mean > start + max(abs(start), 1) * (0.2 + 3 / math.sqrt(first[1])):
+    if mean > start + scale * (0.2 + 3 / math.sqrt(first[1])):
         raise _diverged(f"the loss rose from {start:.3g} to a mean of {mean:.3g}")
 
 
