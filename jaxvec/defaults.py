@@ -93,7 +93,8 @@ def _learning_rate(config: Config, corpus: Corpus) -> float:
 def _shared_negatives(config: Config, corpus: Corpus, tile: int) -> int:
     """Enough that one stands for about two of the negatives that a center would draw itself."""
     own = config.noise.negatives * _pairs(config, corpus)
-    return _round_up(max(min(own / 2, 128), 2 * config.noise.negatives, tile / 2), 16)
+    least = max(min(own / 2, 128), 2 * config.noise.negatives, tile / 2)
+    return _round_up(least, 4 if config.model.model == "cbow" else 16)
 
 
 def _devices(config: Config, corpus: Corpus, trained: float) -> int:

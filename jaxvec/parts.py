@@ -87,7 +87,8 @@ def _objective(config: Config, corpus: Corpus) -> Objective:
     frequencies = (kept / kept.sum()).astype(np.float32)
     if config.model.objective == "softmax":
         return Softmax(frequencies)
-    return Hierarchical.of(huffman.tree(counts), frequencies, config.model.path_slots)
+    width = 4 if config.model.model == "cbow" else 1
+    return Hierarchical.of(huffman.tree(counts), frequencies, width, config.model.path_slots)
 
 
 def chunking(config: Config, corpus: Corpus) -> blocks.Chunking:

@@ -50,7 +50,8 @@ def sampled_softmax(positive, weights, negative, *, positive_log_noise, negative
 def test_a_users_own_loss(topics, purity, tmp_path, model):
     vectors = jaxvec.train(topics, tmp_path, model=model, loss=sampled_softmax, **QUICK)
     assert purity(vectors) > 0.99
-    assert metrics(tmp_path)[0]["loss"] == pytest.approx(math.log(1 + 16), abs=0.1)
+    shared = json.loads((tmp_path / "config.json").read_text())["options"]["shared_negatives"]
+    assert metrics(tmp_path)[0]["loss"] == pytest.approx(math.log(1 + shared), abs=0.1)
     with pytest.raises(JaxvecError, match="function .* may have changed"):
         jaxvec.train(topics, tmp_path, model=model, loss=sampled_softmax, **QUICK)
 

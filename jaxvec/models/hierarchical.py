@@ -20,6 +20,7 @@ from jaxvec.pipeline.huffman import Tree
 from jaxvec.pipeline.randomness import integers
 
 TOP = 32  # The dense nodes: one bit each in a uint32.
+_LEFT, _RIGHT = 1, 2
 
 
 class Turns(NamedTuple):
@@ -31,69 +32,81 @@ class Turns(NamedTuple):
 
 class Paths(NamedTuple):
     top: Turns  # [n, B, TOP]
-    deep: Turns  # [n, B, slots], or [n, slots] if one to one
-    owners: Array  # [n, slots] the target, counted across tiles, on whose path each slot is
+    deep: Turns  # [n, B, slots], or [n * slots, width] if one to one
+    owners: Array  # [n * slots] the target, counted across tiles, on whose path each slot is
 
 
 @struct.dataclass
 class Hierarchical:
     top_turns: Array | np.ndarray  # [2, V] bits: the top nodes where a word turns left, and right
     top_frequencies: Array | np.ndarray  # [TOP] share of the targets that pass each top node
-    codes: Array | np.ndarray  # The deep paths end to end: twice the row, plus 1 for a left turn.
-    bounds: Array | np.ndarray  # [2, V] where each word's codes start, and how many it has
-    slots: float = struct.field(pytree_node=False)  # for each target
+    segments: Array | np.ndarray  # [S, width] deep paths: 4 × row + _LEFT or _RIGHT; 0 to pad
+    bounds: Array | np.ndarray  # [2, V] where each word's segments start, and how many it has
+    slots: float = struct.field(pytree_node=False)  # for each target; a slot holds a segment
 
     @classmethod
-    def of(cls, tree: Tree, frequencies: np.ndarray, room: float) -> "Hierarchical":
-        """A target has slots for `room` times the deep nodes on an average path."""
+    def of(cls, tree: Tree, frequencies: np.ndarray, width: int, room: float) -> "Hierarchical":
+        """A target has slots for `room` times the segments of an average path.
+
+        A `width` above 1 is for examples that are one to one. It wastes some room, but scores a
+        segment in one matrix-vector product, which XLA does far faster than separate rows.
+        """
         deep = tree.nodes >= TOP
         word, depth = np.nonzero((tree.nodes >= 0) & ~deep)
         node, right = tree.nodes[word, depth], (tree.turns[word, depth] < 0).astype(int)
         top_turns = np.zeros((2, len(frequencies)), np.uint32)
         np.add.at(top_turns, (right, word), np.uint32(1) << node.astype(np.uint32))
         passing = np.bincount(node, frequencies[word], TOP).astype(np.float32)
-        codes = np.append(2 * (tree.nodes[deep] - TOP) + (tree.turns[deep] > 0), 0)
-        lengths = deep.sum(1)
-        bounds = np.stack([np.cumsum(lengths) - lengths, lengths])
-        slots = room * float(frequencies @ lengths)
-        return cls(top_turns, passing, codes.astype(np.int32), bounds.astype(np.int32), slots)
+
+        codes = deep * (4 * (tree.nodes - TOP) + np.where(tree.turns > 0, _LEFT, _RIGHT))
+        codes = np.pad(codes.astype(np.int32), [(0, 0), (0, -codes.shape[1] % width)])
+        codes = codes.reshape(len(codes), -1, width)
+        used = codes[..., 0] > 0
+        segments = np.pad(codes[used], [(0, 1), (0, 0)])  # Never empty.
+        lengths = used.sum(1, np.int32)
+        bounds = np.stack([np.cumsum(lengths, dtype=np.int32) - lengths, lengths])
+        return cls(top_turns, passing, segments, bounds, room * float(frequencies @ lengths))
 
     def sizes(self) -> dict[str, int]:
         return {"top_nodes": TOP, "deep_nodes": max(1, self.bounds.shape[1] - 1 - TOP)}
 
     def batch(self, examples: Examples, key: Array) -> tuple[dict[str, Rows], Paths]:
-        targets, weights = examples.targets, examples.weights
+        targets, weights, (tiles, size) = examples.targets, examples.weights, examples.targets.shape
         bits = jnp.take(self.top_turns, targets, 1, mode="clip")[..., None]
         marks = (bits >> np.arange(TOP, dtype=np.uint32) & 1).astype(jnp.int32).astype(jnp.float32)
-        top = Turns(
-            *(weights[..., None] * m if examples.one_to_one else weights @ m for m in marks)
-        )
-
         starts, lengths = jnp.take(self.bounds, targets, 1, mode="clip")
-        lengths *= (weights if examples.one_to_one else weights.sum(1)) > 0
-        tiles, size = targets.shape
-        slots = 8 * max(1, round(self.slots * size / 8))
-        # One to one, no product ties a path to its tile, so all the tiles pool their slots.
-        pools = 1 if examples.one_to_one else tiles
-        packed = _pack(lengths.reshape(pools, -1), tiles * slots // pools, key)
-        owners, depths, scale = (each.reshape(tiles, slots) for each in packed)
-        if examples.one_to_one:
-            passing = scale * jnp.take(weights, owners, mode="clip")
+
+        if (
+            examples.one_to_one
+        ):  # No product ties a path to its tile, so the tiles pool their slots.
+            top = Turns(*(weights[..., None] * marks))
+            lengths = (lengths * (weights > 0)).reshape(1, -1)
+            owners, depths, scale = _pack(lengths, self.slots, key)
+            passing = (scale * jnp.take(weights, owners, mode="clip")).reshape(-1, 1)
+            shape: tuple[int, ...] = (owners.size, -1)
         else:
+            top = Turns(weights @ marks[0], weights @ marks[1])
+            owners, depths, scale = _pack(lengths * (weights.sum(1) > 0), self.slots, key)
             on_path = jax.nn.one_hot(owners, size, dtype=jnp.float32, axis=1)
             passing = weights @ (scale[:, None] * on_path)
             owners += size * jnp.arange(tiles, dtype=jnp.int32)[:, None]
-        codes = jnp.take(self.codes, jnp.take(starts, owners, mode="clip") + depths, mode="clip")
-        left = passing * ((codes if examples.one_to_one else codes[:, None]) & 1)
-        deep = Turns(left, passing - left)
-        load = AllRows(weights.sum() * self.top_frequencies)
-        return {"top_nodes": load, "deep_nodes": codes >> 1}, Paths(top, deep, owners)
+            shape = (tiles, 1, -1)
+
+        places = jnp.take(starts, owners, mode="clip") + depths
+        codes = jnp.take(self.segments, places, 0, mode="clip").reshape(shape)
+        deep = Turns(*(passing * (codes & 3 == way) for way in (_LEFT, _RIGHT)))
+        rows: dict[str, Rows] = {
+            "top_nodes": AllRows(weights.sum() * self.top_frequencies),
+            "deep_nodes": codes.reshape(len(codes), -1) >> 2,
+        }
+        return rows, Paths(top, deep, owners.ravel())
 
     def loss(self, hidden: Array, rows: dict[str, Any], examples: Examples, paths: Paths) -> Array:
         flat = hidden.reshape(-1, hidden.shape[-1])
         top = scores(flat, rows["top_nodes"]).reshape(paths.top.left.shape)
         if examples.one_to_one:
-            deep = (jnp.take(flat, paths.owners, 0, mode="clip") * rows["deep_nodes"]).sum(-1)
+            owners = jnp.take(flat, paths.owners, 0, mode="clip")
+            deep = jnp.einsum("swd,sd->sw", rows["deep_nodes"], owners)
         else:
             deep = scores(hidden, rows["deep_nodes"])
         return (
@@ -102,11 +115,12 @@ class Hierarchical:
         )
 
 
-def _pack(lengths: Array, slots: int, key: Array) -> tuple[Array, Array, Array]:
-    """Lays paths of `lengths` [n, C] in a ring, and takes `slots` places from a random start.
+def _pack(lengths: Array, share: float, key: Array) -> tuple[Array, Array, Array]:
+    """Lays paths of `lengths` [n, C] in a ring, and from a random start takes `share` slots a path.
 
     Returns each slot's path, its depth in that path, and its weight, all [n, slots].
     """
+    slots = 8 * max(1, round(share * lengths.shape[1] / 8))
     ends = jnp.cumsum(lengths, 1, jnp.int32)
     need = ends[:, -1:]
     ring = jnp.maximum(need, slots)
