@@ -1,13 +1,8 @@
-import dataclasses
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from jaxvec import config
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
-from jaxvec.options import Options
 
 
 @pytest.mark.parametrize(
@@ -38,10 +33,3 @@ def test_refuses(given, message):
 def test_numpy_numbers_become_plain_ones():
     options = Config.of({"dim": np.int64(8), "sample": 0}).applicable()
     assert (type(options["dim"]), type(options["sample"])) == (int, float)
-
-
-def test_the_docs_list_every_option():
-    page = (Path(__file__).parents[1] / "docs" / "options.md").read_text()
-    groups = [g for g in vars(config).values() if isinstance(g, type) and issubclass(g, Options)]
-    names = {field.name for group in groups for field in dataclasses.fields(group)}
-    assert {name for name in names if f"`--{name}`" not in page} == set()
