@@ -7,7 +7,7 @@ On a GPU machine add --nogensim. `docs/benchmarks.md` has the results, hardware 
 """
 
 import json
-import statistics
+import select
 import subprocess
 import sys
 import tempfile
@@ -23,6 +23,7 @@ from absl import app, flags
 
 import jaxvec
 from jaxvec.config import CorpusOptions
+from jaxvec.files import path_of
 from jaxvec.text.corpus import LINE_END, encode
 
 ALL = ["skipgram:negative", "cbow:negative", "skipgram:hierarchical", "cbow:hierarchical"]
@@ -74,12 +75,13 @@ def write_tokens(path: Path) -> int:
 
 def measure(command: list[str], output: Path) -> Result:
     began = time.perf_counter()
-    process = psutil.Popen([sys.executable, *command], stdout=subprocess.DEVNULL)
+    process = psutil.Popen([sys.executable, *command], stdout=subprocess.PIPE)
     peak = heap = 0
-    while process.poll() is None:
+    # The pipe closes when the process ends. Sampling more often would take time from its cores.
+    while not (select.select([process.stdout], [], [], 0.1)[0] and not process.stdout.read1()):
         memory = process.memory_info()
         peak, heap = max(peak, memory.rss), max(heap, memory.rss - getattr(memory, "shared", 0))
-        time.sleep(0.02)
+    process.wait()
     seconds = time.perf_counter() - began
     if process.returncode:
         sys.exit(f"Failed: {' '.join(command)}")
@@ -118,6 +120,9 @@ def runs(tool: str, model: str, objective: str, tokens: Path) -> Iterator[Result
 
 
 def main(_: list[str]) -> None:
+    for path in filter(None, [FLAGS.analogy, FLAGS.similarity]):
+        if not path_of(path).exists():
+            sys.exit(f"No file at {path}.")
     with tempfile.TemporaryDirectory() as folder:
         tokens = Path(folder, "tokens.txt")
         words = write_tokens(tokens) * FLAGS.epochs
@@ -127,17 +132,20 @@ def main(_: list[str]) -> None:
             model, objective = case.split(":")
             peer = None
             for tool in ["gensim"] * (FLAGS.gensim and objective != "softmax") + ["jaxvec"]:
-                results = zip(*runs(tool, model, objective, tokens), strict=True)
-                mean = Result(*map(statistics.fmean, results))
+                results = np.array(list(runs(tool, model, objective, tokens)))
+                mean, most = Result(*results.mean(0)), Result(*results.max(0))
                 ratio = f"{peer / mean.seconds:.1f}×" if peer else ""
                 peer = mean.seconds
                 print(
                     f"| {model}, {objective} | {tool} | {mean.seconds:.1f} "
-                    f"| {words / mean.seconds / 1e6:.2f}M | {ratio} | {mean.megabytes:.0f} "
-                    f"| {mean.heap:.0f} | {mean.analogy:.3f} | {mean.similarity:.3f} |",
+                    f"| {words / mean.seconds / 1e6:.2f}M | {ratio} | {most.megabytes:.0f} "
+                    f"| {most.heap:.0f} | {mean.analogy:.3f} | {mean.similarity:.3f} |",
                     flush=True,
                 )
 
 
 if __name__ == "__main__":
-    app.run(main)
+    try:
+        app.run(main)
+    except jaxvec.JaxvecError as error:
+        sys.exit(str(error))

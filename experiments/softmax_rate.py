@@ -48,8 +48,7 @@ def main(_: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         jaxvec.train(lines, folder, progress=False, **options)
         rows = Path(folder, "metrics.jsonl").read_text().splitlines()
-    first, last = json.loads(rows[0]), json.loads(rows[-1])  # Compiling precedes the first.
-    speed = (last["words"] - first["words"]) / (last["seconds"] - first["seconds"])
+    speed = json.loads(rows[-1])["words_per_second"]
     ours = speed * 6 * dim * words
     print(f"jaxvec: {ours / 1e9:.0f} GFLOP/s, {speed:,.0f} words/s")
     for name, rate in plain.items():

@@ -1,4 +1,4 @@
-"""train() and batches(): the one place that composes text, pipeline, models and training."""
+"""train() and batches(): a run from its corpus to its vectors."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -7,9 +7,9 @@ from typing import Any
 import jax
 
 from jaxvec import defaults, parts, progress, record
-from jaxvec.config import Config, TextOptions
+from jaxvec.config import TEXT_ONLY, Config
 from jaxvec.errors import JaxvecError
-from jaxvec.files import PathLike
+from jaxvec.files import PathLike, path_of
 from jaxvec.pipeline.stream import Stream
 from jaxvec.text.corpus import Corpus, Source, encode, paths_in
 from jaxvec.training import devices, loop, monitor
@@ -33,7 +33,7 @@ def train(corpus: Source, workdir: PathLike | None = None, **options: Any) -> Ve
         config, encoded = _read(config, corpus, None)
         return _vectors(config, encoded, _fit(config, encoded, lambda metrics: None), paths)
 
-    folder = Path(workdir).expanduser()
+    folder = path_of(workdir)
     with folders.locked(folder):
         known = record.options_of(config, verbatim=paths is None).items()
         record.refuse_other_run(folder, {name: value for name, value in known if value is not None})
@@ -44,14 +44,15 @@ def train(corpus: Source, workdir: PathLike | None = None, **options: Any) -> Ve
             progress.say(f"{folder} already holds this run.", config.runtime.progress)
             return folders.load(folder)
 
+        folders.start(folder, facts)
+        tables = _fit(config, encoded, lambda metrics: folders.append_metrics(folder, metrics))
+        vectors = _vectors(config, encoded, tables, paths)
+        contexts = tables["outputs"].values if "outputs" in tables else None
+        folders.finish(folder, vectors, encoded.vocabulary.counts, contexts)
+
         from jaxvec.training import checkpoints  # Orbax is slow to import.
 
-        with folders.recording(folder, facts):
-            tables = _fit(config, encoded, lambda metrics: folders.append_metrics(folder, metrics))
-            checkpoints.save(folder / folders.CHECKPOINTS, _words(config, encoded), tables)
-            vectors = _vectors(config, encoded, tables, paths)
-            contexts = tables["outputs"].values if "outputs" in tables else None
-            folders.finish(folder, vectors, encoded.vocabulary.counts, contexts)
+        checkpoints.save(folder / folders.CHECKPOINTS, _words(config, encoded), tables)
         return vectors
 
 
@@ -64,12 +65,13 @@ def batches(corpus: Source, **options: Any) -> Stream:
     config = _config(corpus, options)
     for name in options.keys() - parts.STREAM_OPTIONS:
         raise JaxvecError(f"{name} does not apply to a stream of batches. Leave it out.")
-    return parts.stream(config, encode(corpus, config.corpus))
+    encoded = encode(corpus, config.corpus)
+    return parts.stream(defaults.with_sample(config, encoded), encoded)
 
 
 def _config(corpus: Source, options: Mapping[str, Any]) -> Config:
     if paths_in(corpus) is None:
-        for name in options.keys() & {"tokenizer", *TextOptions.names()}:
+        for name in options.keys() & TEXT_ONLY:
             raise JaxvecError(f"Token lists are taken verbatim, so {name} does not apply.")
     config = Config.of(options)
     defaults.check_devices(config)
@@ -90,7 +92,6 @@ def _words(config: Config, corpus: Corpus) -> int:
 def _fit(config: Config, corpus: Corpus, log: Callable[[dict[str, Any]], None]) -> Tables:
     trainer, options = parts.trainer(config, corpus), config.optimizer
     mesh = devices.mesh(config.runtime.devices or 1)
-    loop.require_room(trainer, config.model.dim, mesh.size)
     values = trainer.model.initial_tables(config.model.dim, options.seed)
     chunking = parts.chunking(config, corpus)
     with progress.bar(_words(config, corpus), config.runtime.progress) as show:
@@ -107,7 +108,13 @@ def _fit(config: Config, corpus: Corpus, log: Callable[[dict[str, Any]], None]) 
             log(metrics)
             show(metrics)
 
-        return loop.train(trainer, values, chunking, mesh, options.epochs, options.seed, on_report)
+        tables = loop.train(
+            trainer, values, chunking, mesh, options.epochs, options.seed, on_report
+        )
+    untouched = not any(table.values.any() for name, table in tables.items() if name != "inputs")
+    if untouched and len(corpus.vocabulary.words) > 1:
+        raise JaxvecError("Subsampling left no pair of words to train on. Use --sample=0.")
+    return tables
 
 
 def _vectors(config: Config, corpus: Corpus, tables: Tables, paths: list | None) -> Vectors:

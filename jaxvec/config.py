@@ -9,6 +9,7 @@ from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, option, refuse_unknown
 
 MAX_WINDOW = 1000
+TEXT_ONLY = ["tokenizer", "encoding"]  # These mean nothing for token lists.
 
 _SAMPLED = {"objective": ("negative",)}
 _WINDOWED = {"context": ("symmetric", "left", "right")}
@@ -54,7 +55,9 @@ class WindowOptions(Options):
         choices=("ramp", "flat"),
         only=_WINDOWED,
     )
-    sample: float = option(1e-3, "Subsampling threshold; 0 keeps every token.", low=0, high=1)
+    sample: float | None = option(
+        None, "Subsampling threshold: 0.001, or more on a tiny corpus; 0 for none.", low=0, high=1
+    )
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,8 @@ class ModelOptions(Options):
         choices=("undivided", "true"),
         only={"model": ("cbow",)},
     )
-    path_slots: float = option(
-        1.0,
+    path_slots: float | None = option(
+        None,
         "Room for tree nodes, over the mean need; paths that overflow it are sampled.",
         positive=True,
         high=64,

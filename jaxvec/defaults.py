@@ -3,11 +3,14 @@
 import math
 from typing import Any
 
+import jax
+
 from jaxvec import parts
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.text.corpus import Corpus
 from jaxvec.training import devices
+from jaxvec.training.optimizers import OPTIMIZERS
 
 MAX_REPLICAS = 4  # The most that were measured to keep the quality of one.
 
@@ -38,8 +41,21 @@ def check_devices(config: Config) -> None:
         raise JaxvecError(f"--devices={asked}, but JAX sees only {devices.available()}.")
 
 
+def with_sample(config: Config, corpus: Corpus) -> Config:
+    """At the usual threshold, every word of a tiny corpus would be thinned as a frequent one."""
+    if config.window.sample is not None:
+        return config
+    return config.replace(sample=min(1, max(1e-3, 10 / corpus.tokens)))
+
+
 def resolve(config: Config, corpus: Corpus) -> Config:
     """`config` with every None that applies filled in."""
+    if corpus.longest_line == 1:
+        raise JaxvecError(
+            "No line of the corpus has two words of the vocabulary, so no word has a context. "
+            "Put a sentence on each line, or lower --min_count."
+        )
+    config = with_sample(config, corpus)
     objective, optimizer = config.model.objective, config.optimizer
     reach = parts.window(config, corpus).reach
     trained = optimizer.epochs * parts.kept_counts(config, corpus).sum()
@@ -58,6 +74,7 @@ def resolve(config: Config, corpus: Corpus) -> Config:
         "batch_size": batch,
         "halo": 2 * tile < 3 * reach,
         "shared_negatives": _shared_negatives(config, corpus, tile),
+        "path_slots": 0.85 if config.model.model == "cbow" else 1.0,
         "learning_rate": _learning_rate(config, corpus),
         "devices": _devices(config, corpus, trained),
     }
@@ -98,9 +115,18 @@ def _shared_negatives(config: Config, corpus: Corpus, tile: int) -> int:
 
 
 def _devices(config: Config, corpus: Corpus, trained: float) -> int:
-    # Each replica holds two tables twice, and Adam triples that.
-    replica_bytes = 16 * len(corpus.vocabulary.words) * config.model.dim
-    replica_bytes *= 3 if config.optimizer.optimizer == "adam" else 1
-    fitting = (n for n in range(1, MAX_REPLICAS + 1) if 2 * replica_bytes < devices.free_bytes(n))
-    limits = devices.available(), trained // _LEAST_TOKENS_A_REPLICA, max(fitting, default=1)
-    return max(1, int(min(limits)))
+    """The count asked for, or as many as help. Refuses tables that they cannot hold."""
+    words, dim = len(corpus.vocabulary.words), config.model.dim
+    state = jax.eval_shape(lambda: OPTIMIZERS[config.optimizer.optimizer].init((1, dim)))
+    tables = 2 * words * 4 * (dim + sum(leaf.size for leaf in state.values()))
+
+    def needed(count: int) -> float:
+        """A replica also holds the state last agreed on, and one table passes through the host."""
+        return tables * (1.5 if count == 1 else 2.5)
+
+    helpful = min(MAX_REPLICAS, devices.available(), int(trained // _LEAST_TOKENS_A_REPLICA))
+    roomy = (n for n in range(1, helpful + 1) if needed(n) < 0.75 * devices.free_bytes(n))
+    count = config.runtime.devices or max(roomy, default=1)
+    what = f"{words:,} words of dimension {dim:,}"
+    devices.require(needed(count), count, what, "--dim, --max_vocab or --devices")
+    return count

@@ -19,8 +19,20 @@ from jaxvec.errors import JaxvecError
 PathLike = str | os.PathLike[str]
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_UNREADABLE = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+_UNREADABLE = (
+    OSError,
+    EOFError,
+    lzma.LZMAError,
+    zlib.error,
+    zipfile.BadZipFile,
+    NotImplementedError,
+)
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
+
+
+def path_of(given: PathLike) -> Path:
+    """Shells leave a `~` after `--flag=` as it is. Path.expanduser would raise on `~typo`."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
 
 
 @contextmanager
@@ -31,7 +43,10 @@ def reading(path: Path | zipfile.Path) -> Iterator[IO[bytes]]:
         with path.open("rb") as raw, decompressed(raw) as stream:
             yield stream
     except _UNREADABLE as error:
-        reason = getattr(error, "strerror", None) or f"it is damaged or cut off ({error})"
+        reason = (
+            getattr(error, "strerror", None)
+            or f"it is damaged or cut off, or packed in a way we cannot read ({error})"
+        )
         raise JaxvecError(f"Cannot read {path}: {reason}.") from error
 
 

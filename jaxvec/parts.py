@@ -1,6 +1,7 @@
 """Builds the parts of a run from its resolved config and its corpus."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -45,17 +46,21 @@ def window(config: Config, corpus: Corpus) -> Window:
     return Window(reach, reach, ramp=False)
 
 
+def _keep(config: Config, corpus: Corpus) -> np.ndarray:
+    assert config.window.sample is not None
+    return keep_probabilities(corpus.vocabulary.counts, config.window.sample)
+
+
 def kept_counts(config: Config, corpus: Corpus) -> np.ndarray:
     """How often each word is expected to survive subsampling in an epoch."""
-    counts = corpus.vocabulary.counts
-    return counts * keep_probabilities(counts, config.window.sample)
+    return corpus.vocabulary.counts * _keep(config, corpus)
 
 
 def trainer(config: Config, corpus: Corpus) -> Trainer:
     options, counts = config.optimizer, corpus.vocabulary.counts
     assert options.tile_size and options.batch_size and options.learning_rate
     tiling = Tiling(
-        keep_probabilities(counts, config.window.sample),
+        _keep(config, corpus),
         window(config, corpus),
         size=options.tile_size,
         count=options.batch_size // options.tile_size,
@@ -71,9 +76,21 @@ def trainer(config: Config, corpus: Corpus) -> Trainer:
         options.learning_rate,
         options.max_move or math.inf,
         OPTIMIZERS[options.optimizer],
-        options.schedule if callable(options.schedule) else SCHEDULES[options.schedule],
+        _schedule(options.schedule),
     )
     return Trainer(model, tiling, descent)
+
+
+def _schedule(schedule: str | Callable) -> Callable:
+    if not callable(schedule):
+        return SCHEDULES[schedule]
+    peak = max(float(schedule(progress)) for progress in np.linspace(0, 1, 21))
+    if not peak >= 0.5:  # Most likely it was written for a count of steps and a whole rate.
+        raise JaxvecError(
+            f"A schedule maps the run's progress, 0 to 1, to a factor on learning_rate that peaks "
+            f"near 1, as optax.cosine_decay_schedule(1, 1) does. This one peaks at {peak:.3g}."
+        )
+    return schedule
 
 
 def _objective(config: Config, corpus: Corpus) -> Objective:
@@ -87,8 +104,9 @@ def _objective(config: Config, corpus: Corpus) -> Objective:
     frequencies = (kept / kept.sum()).astype(np.float32)
     if config.model.objective == "softmax":
         return Softmax(frequencies)
-    width = 4 if config.model.model == "cbow" else 1
-    return Hierarchical.of(huffman.tree(counts), frequencies, width, config.model.path_slots)
+    assert config.model.path_slots
+    one_to_one = config.model.model == "cbow"
+    return Hierarchical.of(huffman.tree(counts), frequencies, config.model.path_slots, one_to_one)
 
 
 def chunking(config: Config, corpus: Corpus) -> blocks.Chunking:
@@ -108,7 +126,7 @@ def stream(config: Config, corpus: Corpus) -> Stream:
     return Stream(
         corpus.vocabulary.words,
         blocks.chunking(corpus.ids, 2**16),
-        Tiling(keep_probabilities(counts, config.window.sample), reach, size=1, count=count),
+        Tiling(_keep(config, corpus), reach, size=1, count=count),
         noise(counts, config.noise.noise_exponent),
         config.noise.negatives,
         options.batch_size or 1024,

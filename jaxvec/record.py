@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jaxvec.config import Config, RuntimeOptions, TextOptions
+from jaxvec.config import TEXT_ONLY, Config, RuntimeOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.text.corpus import Corpus
 from jaxvec.vectors import workdir
@@ -15,7 +15,7 @@ from jaxvec.vectors import workdir
 
 def options_of(config: Config, verbatim: bool) -> dict[str, Any]:
     """The options that make a run what it is, as JSON values. A function is given by its name."""
-    left_out = RuntimeOptions.names() + (["tokenizer", *TextOptions.names()] if verbatim else [])
+    left_out = RuntimeOptions.names() + (TEXT_ONLY if verbatim else [])
     options = {name: value for name, value in config.applicable().items() if name not in left_out}
     return {name: _named(value) if callable(value) else value for name, value in options.items()}
 
@@ -44,9 +44,9 @@ def record_of(config: Config, corpus: Corpus, paths: list | None, backend: str) 
 
 
 def refuse_other_run(folder: Path, options: Mapping[str, Any], digest: str | None = None) -> None:
-    """Raises if `folder` holds a run that differs in one of `options`, or in its corpus."""
+    """Raises if `folder` holds a finished run that differs in `options` or in its corpus."""
     stored = workdir.read_record(folder)
-    if stored is None:
+    if stored is None or not workdir.finished(folder):
         return
     differences = [
         f"--{name} was {stored['options'].get(name)} and is now {value}"

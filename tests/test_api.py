@@ -1,3 +1,4 @@
+import functools
 import json
 import math
 
@@ -108,7 +109,25 @@ def test_divergence_stops_the_run_and_frees_the_workdir(topics, tmp_path, max_mo
     with pytest.raises(DivergedError, match="--learning_rate"):
         jaxvec.train(topics, tmp_path, learning_rate=1000, max_move=max_move, **QUICK)
     assert not (tmp_path / "vectors.npy").exists()
+    failed = (tmp_path / "config.json").read_text()
     assert len(jaxvec.train(topics, tmp_path, **QUICK)) == 60
+    assert (tmp_path / "unfinished" / "1" / "config.json").read_text() == failed
+
+
+def test_a_failed_checkpoint_keeps_the_vectors(topics, tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(ocp.CheckpointManager, "save", full)
+    with pytest.raises(JaxvecError, match="vectors are saved.*No space"):
+        jaxvec.train(topics, tmp_path, **QUICK)
+    assert len(jaxvec.load(tmp_path)) == 60
+
+
+def test_what_a_partial_binds_stays_bound(topics, tmp_path):
+    loss = functools.partial(jaxvec.losses.negative_sampling, negatives=15)
+    jaxvec.train(topics, tmp_path, loss=loss, epochs=1, **QUICK)
+    assert metrics(tmp_path)[0]["loss"] == pytest.approx(16 * math.log(2), rel=1e-5)
 
 
 @pytest.mark.parametrize("objective", ["negative", "hierarchical", "softmax"])
@@ -117,11 +136,21 @@ def test_one_repeated_word_stays_calm(topics, objective):
     assert np.linalg.norm(vectors.matrix, axis=1).max() < 10
 
 
-@pytest.mark.parametrize("line", ["you say goodbye and i say hello", "word"])
 @pytest.mark.parametrize("objective", ["negative", "hierarchical"])
-def test_one_sentence_trains(line, objective):
-    vectors = jaxvec.train([line.split()], min_count=1, objective=objective, progress=False)
-    assert set(vectors) == set(line.split()) and np.isfinite(vectors.matrix).all()
+def test_one_sentence_trains(objective, tmp_path):
+    line = ["you", "say", "goodbye", "and", "i", "say", "hello"]
+    options = {"min_count": 1, "objective": objective, "epochs": 200, "progress": False}
+    assert set(jaxvec.train([line], tmp_path, **options)) == set(line)
+    losses = [row["loss"] for row in metrics(tmp_path) if row["loss"]]
+    assert np.mean(losses[-10:]) < 0.95 * np.mean(losses[:10])
+    assert jaxvec.train([["word"] * 9], **options).words == ["word"]
+
+
+def test_a_corpus_without_pairs_is_refused():
+    with pytest.raises(JaxvecError, match="no word has a context"):
+        jaxvec.train([["a"], ["b"]] * 9, **QUICK)
+    with pytest.raises(JaxvecError, match="--sample=0"):
+        jaxvec.train([["a", "b"]] * 9, **QUICK | {"sample": 1e-12})
 
 
 @pytest.mark.parametrize(
@@ -133,6 +162,7 @@ def test_one_sentence_trains(line, objective):
         ({"tokenizer": "words"}, "verbatim"),
         ({"batch_size": 8, "tile_size": 16}, "at least --tile_size"),
         ({"halo": False, "tile_size": 4}, "--nohalo needs"),
+        ({"schedule": optax.linear_schedule(0.025, 0, 10_000)}, "peaks at 0.025"),
         ({"loss": lambda scores: scores}, "positive, weights, negative"),
     ],
 )

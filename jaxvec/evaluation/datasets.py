@@ -30,7 +30,9 @@ def read_pairs(path: Path, encoding: str) -> list[Pair]:
         i for i in filled if 2 * sum(bool(_NUMBER.fullmatch(c[i])) for c in table) > len(table)
     ]
     text = [i for i in filled if i not in numeric]
-    words = text[:2] if len(text) >= 2 else filled[:2]  # Item ids are numbers too.
+    # A column of tags has fewer distinct cells than one of words. Item ids are numbers too.
+    varied = sorted(text, key=lambda i: -len({cells[i] for cells in table}))
+    words = sorted(varied[:2]) if len(text) >= 2 else filled[:2]
     scores = [i for i in numeric if len(words) == 2 and i > words[1]]
     if not scores:
         raise JaxvecError(f"{path} has no rows of two words and then a score, as `cup mug 8.5`.")

@@ -1,7 +1,6 @@
 """Similarity and analogy scores, by gensim's protocol."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import stats
 from jaxvec.config import EvaluationOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import datasets
+from jaxvec.files import path_of
 from jaxvec.vectors.space import Vectors
 
 _RESAMPLES = 1000
@@ -48,7 +48,7 @@ def evaluate(vectors: Vectors, **options: object) -> list[Score]:
         return np.array([[len(unit) if found[w] is None else found[w] for w in i] for i in items])
 
     scores = []
-    for path in map(Path, chosen.similarity):
+    for path in map(path_of, chosen.similarity):
         pairs = datasets.read_pairs(path, chosen.encoding)
         ids = rows([pair[:2] for pair in pairs])
         known = ids.max(1) < len(unit)
@@ -57,7 +57,7 @@ def evaluate(vectors: Vectors, **options: object) -> list[Score]:
         for metric, statistic in ("spearman", _spearman), ("pearson", _pearson):
             estimate = _bootstrap(statistic, cosines, human)
             scores.append(Score(path.name, metric, *estimate, len(human), len(pairs)))
-    for path in map(Path, chosen.analogy):
+    for path in map(path_of, chosen.analogy):
         ids = rows(datasets.read_analogies(path, chosen.encoding))
         known = ids.max(1) < len(unit)
         right = _answers(unit, spelling, ids[known, :3]) == ids[known, 3]

@@ -19,7 +19,6 @@ from jaxvec.models.products import scores
 from jaxvec.pipeline.huffman import Tree
 from jaxvec.pipeline.randomness import integers
 
-TOP = 32  # The dense nodes: one bit each in a uint32.
 _LEFT, _RIGHT = 1, 2
 
 
@@ -31,7 +30,7 @@ class Turns(NamedTuple):
 
 
 class Paths(NamedTuple):
-    top: Turns  # [n, B, TOP]
+    top: Turns  # [n, B, H]
     deep: Turns  # [n, B, slots], or [n * slots, width] if one to one
     owners: Array  # [n * slots] the target, counted across tiles, on whose path each slot is
 
@@ -39,26 +38,28 @@ class Paths(NamedTuple):
 @struct.dataclass
 class Hierarchical:
     top_turns: Array | np.ndarray  # [2, V] bits: the top nodes where a word turns left, and right
-    top_frequencies: Array | np.ndarray  # [TOP] share of the targets that pass each top node
+    top_frequencies: Array | np.ndarray  # [H] share of the targets that pass each top node
     segments: Array | np.ndarray  # [S, width] deep paths: 4 × row + _LEFT or _RIGHT; 0 to pad
     bounds: Array | np.ndarray  # [2, V] where each word's segments start, and how many it has
     slots: float = struct.field(pytree_node=False)  # for each target; a slot holds a segment
 
     @classmethod
-    def of(cls, tree: Tree, frequencies: np.ndarray, width: int, room: float) -> "Hierarchical":
-        """A target has slots for `room` times the segments of an average path.
-
-        A `width` above 1 is for examples that are one to one. It wastes some room, but scores a
-        segment in one matrix-vector product, which XLA does far faster than separate rows.
-        """
-        deep = tree.nodes >= TOP
+    def of(
+        cls, tree: Tree, frequencies: np.ndarray, room: float, one_to_one: bool
+    ) -> "Hierarchical":
+        """A target has slots for `room` times the segments of an average path."""
+        # One to one, a segment of several nodes wastes some room, but is scored in one
+        # matrix-vector product, which XLA does far faster than separate rows. Deep nodes are then
+        # cheaper, so fewer are dense. A top node is a bit in a uint32.
+        top, width = (16, 4) if one_to_one else (32, 1)
+        deep = tree.nodes >= top
         word, depth = np.nonzero((tree.nodes >= 0) & ~deep)
         node, right = tree.nodes[word, depth], (tree.turns[word, depth] < 0).astype(int)
         top_turns = np.zeros((2, len(frequencies)), np.uint32)
         np.add.at(top_turns, (right, word), np.uint32(1) << node.astype(np.uint32))
-        passing = np.bincount(node, frequencies[word], TOP).astype(np.float32)
+        passing = np.bincount(node, frequencies[word], top).astype(np.float32)
 
-        codes = deep * (4 * (tree.nodes - TOP) + np.where(tree.turns > 0, _LEFT, _RIGHT))
+        codes = deep * (4 * (tree.nodes - top) + np.where(tree.turns > 0, _LEFT, _RIGHT))
         codes = np.pad(codes.astype(np.int32), [(0, 0), (0, -codes.shape[1] % width)])
         codes = codes.reshape(len(codes), -1, width)
         used = codes[..., 0] > 0
@@ -68,17 +69,17 @@ class Hierarchical:
         return cls(top_turns, passing, segments, bounds, room * float(frequencies @ lengths))
 
     def sizes(self) -> dict[str, int]:
-        return {"top_nodes": TOP, "deep_nodes": max(1, self.bounds.shape[1] - 1 - TOP)}
+        top = len(self.top_frequencies)
+        return {"top_nodes": top, "deep_nodes": max(1, self.bounds.shape[1] - 1 - top)}
 
     def batch(self, examples: Examples, key: Array) -> tuple[dict[str, Rows], Paths]:
         targets, weights, (tiles, size) = examples.targets, examples.weights, examples.targets.shape
         bits = jnp.take(self.top_turns, targets, 1, mode="clip")[..., None]
-        marks = (bits >> np.arange(TOP, dtype=np.uint32) & 1).astype(jnp.int32).astype(jnp.float32)
+        marks = bits >> np.arange(len(self.top_frequencies), dtype=np.uint32) & 1
+        marks = marks.astype(jnp.int32).astype(jnp.float32)
         starts, lengths = jnp.take(self.bounds, targets, 1, mode="clip")
 
-        if (
-            examples.one_to_one
-        ):  # No product ties a path to its tile, so the tiles pool their slots.
+        if examples.one_to_one:  # No product ties a path to its tile, so tiles pool their slots.
             top = Turns(*(weights[..., None] * marks))
             lengths = (lengths * (weights > 0)).reshape(1, -1)
             owners, depths, scale = _pack(lengths, self.slots, key)

@@ -61,7 +61,8 @@ class Negative:
             "negative_log_noise": jnp.broadcast_to(negative_noise, negative.shape),
         }
         signature = inspect.signature(self.loss_function)
-        keywords = {name: value for name, value in offered.items() if name in signature.parameters}
+        asked = signature.parameters.keys() - getattr(self.loss_function, "keywords", {})  # partial
+        keywords = {name: value for name, value in offered.items() if name in asked}
         try:
             signature.bind(positive, weights, negative, **keywords)
         except TypeError as error:

@@ -112,7 +112,7 @@ def _write_provisional(
         ids = np.fromiter(map(numbers.__getitem__, part.distinct), np.int32, len(part.distinct))
         if len(numbers) > len(counts):
             counts = np.pad(counts, (0, len(numbers)))
-        counts[ids] += np.bincount(part.indices, minlength=len(ids))
+        np.add.at(counts, ids, np.bincount(part.indices, minlength=len(ids)))
         file.write(ids.take(part.indices).data)
         changes = changes.plus(part.changes)
     return cast(list[Word], list(numbers)[1:]), counts[1 : len(numbers)], changes

@@ -85,7 +85,7 @@ def from_lines(lines: Iterable[Iterable[Word]]) -> Iterator[Piece]:
                 f"Each line of a corpus must be a list of tokens, but one is {line!r:.60}. "
                 "Split it first, or pass the path of a text file."
             )
-        tokens.extend(line.tolist() if isinstance(line, np.ndarray) else line)
+        tokens.extend(line.tolist() if hasattr(line, "tolist") else line)
         ends.append(len(tokens))
         if len(tokens) + len(ends) >= _PIECE_TOKENS:
             yield _from_tokens(tokens, ends)

@@ -49,26 +49,32 @@ def _texts(source: str, encoding: str) -> Iterator[tuple[str, Iterable[str]]]:
 
 
 def _paths(source: str) -> list[Path]:
-    pattern = os.path.expanduser(source)  # noqa: PTH111 (Path("") would mean this folder)
-    if pattern and Path(pattern).exists():
-        matches = [pattern]
+    given = files.path_of(source)
+    if source and os.path.lexists(given):
+        matches = [given]
     elif source == "text8":
         return [named.text8()]
-    else:
-        matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (patterns may be absolute)
-    found: set[Path] = set()
-    for match in map(Path, matches):
-        if match.is_dir():
-            inside = (path for path in match.rglob("*") if not path.is_dir())
-            found.update(path for path in inside if _visible(path.relative_to(match).parts))
-        else:
-            found.add(match)
+    else:  # Path.glob takes no absolute pattern.
+        matches = list(map(Path, glob.glob(source and str(given), recursive=True)))  # noqa: PTH207
+    folders: set[Path] = set()
+    found = {path for match in sorted(matches) for path in _files_below(match, folders)}
     if not found:
         raise JaxvecError(
             f"No file found at {source[:200]!r}. Give --corpus a file, a folder, a glob, "
             "`docstrings` or `text8`; in Python, text in memory goes in as lists of tokens."
         )
     return sorted(found)
+
+
+def _files_below(path: Path, folders: set[Path]) -> Iterator[Path]:
+    """Follows links, but enters no folder twice."""
+    if not path.is_dir():
+        yield path
+    elif path.resolve() not in folders:
+        folders.add(path.resolve())
+        for child in sorted(path.iterdir()):
+            if _visible([child.name]):
+                yield from _files_below(child, folders)
 
 
 def _archive_text(path: Path, encoding: str) -> Iterator[str]:

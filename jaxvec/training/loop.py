@@ -1,9 +1,7 @@
 """The training loop: feeds rounds to the devices."""
 
-import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -17,16 +15,6 @@ from jaxvec.training.rounds import Carry, Position, Trainer, round_on
 from jaxvec.training.step import Table, Tables
 
 _MEASURED_STEPS = 500  # At least about this many in a run, if it has them.
-
-
-def require_room(trainer: Trainer, dim: int, count: int) -> None:
-    """Refuses tables that `count` devices cannot hold, before any is made."""
-    shapes = trainer.model.shapes(dim).values()
-    states = [jax.eval_shape(partial(trainer.descent.optimizer.init, shape)) for shape in shapes]
-    entries = sum(map(math.prod, [*shapes, *(leaf.shape for leaf in jax.tree.leaves(states))]))
-    copies = 1.5 if count == 1 else 2.5  # Own and common, and the initial values beside them.
-    what = f"{max(shapes)[0]:,} words of dimension {dim:,}"
-    devices.require(4 * entries * copies, count, what, "--dim, --max_vocab or --devices")
 
 
 def train(

@@ -35,9 +35,9 @@ def watch(losses: Iterable[np.ndarray], rounds: int, on_report: Callable[[Report
         if index % every == 0 or index + 1 == rounds:
             loss = float(recent[0] / recent[1]) if recent[1] else None
             on_report(Report((index + 1) / rounds, time.perf_counter() - began, loss))
+            _check(first, recent, rise=4)  # Loosely, as a few batches may all be hard.
             recent[:] = 0
-        if first[1]:
-            _check(first, total)
+        _check(first, total, rise=0.2)
 
 
 def check_tables(tables: Iterable[np.ndarray]) -> None:
@@ -46,14 +46,16 @@ def check_tables(tables: Iterable[np.ndarray]) -> None:
             raise _diverged("the vectors grew without bound")
 
 
-def _check(first: np.ndarray, total: np.ndarray) -> None:
+def _check(first: np.ndarray, total: np.ndarray, rise: float) -> None:
     """The cap keeps a wild run finite, so look at what it asks for and at how well it does."""
+    if not total[1]:
+        return
     start, mean, move = first[0] / first[1], total[0] / total[1], total[2] / total[1]
     scale = max(abs(start), 1)
     if move > _LONGEST_MOVE * scale:
         raise _diverged(f"a single example moves its vectors by {move:.3g} on average")
     # The start is measured on one batch, and a small one may have been easy by chance.
-    if mean > start + scale * (0.2 + 3 / math.sqrt(first[1])):
+    if mean > start + scale * (rise + 3 / math.sqrt(first[1])):
         raise _diverged(f"the loss rose from {start:.3g} to a mean of {mean:.3g}")
 
 

@@ -36,7 +36,8 @@ def read(path: Path) -> Vectors:
                 words, matrix = _read_text(path, rows, dim)
             else:
                 words, matrix = _read_binary(path, start + stream.read(), dim)
-            if len(words) != promised:
+            uncounted = len(words) == promised + 1 and words[-1] == "<unk>"  # As GloVe writes it.
+            if len(words) != promised and not uncounted:
                 raise JaxvecError(
                     f"The header of {path} promises {promised:,} words, but it holds "
                     f"{len(words):,}. Copy the file again, or correct its first line."
@@ -101,7 +102,7 @@ def _read_binary(path: Path, data: bytes, dim: int) -> tuple[list[Word], np.ndar
 def export(vectors: Vectors, path: files.PathLike, **options: object) -> None:
     """Writes a vector file that reads back the same. The keywords are ExportOptions."""
     chosen = ExportOptions.of(options)
-    path = Path(path)
+    path = files.path_of(path)
     if path.exists() and not chosen.overwrite:
         raise JaxvecError(f"{path} exists. Choose another name, or pass --overwrite.")
     words = Counter(map(str, vectors.words))

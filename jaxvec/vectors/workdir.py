@@ -1,9 +1,9 @@
 """A run's folder: its record, metrics and vectors. `docs/formats.md` describes the files."""
 
 import json
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +22,14 @@ CHECKPOINTS = "checkpoints"
 WORDS = "words.json"
 COUNTS = "counts.npy"
 CONTEXTS = "contexts.npy"
-VECTORS = "vectors.npy"  # Written last: a run is finished once it exists.
+VECTORS = "vectors.npy"  # Written after the other arrays: a run is finished once it exists.
 _LOCK = ".lock"
 _CONTENTS = (METRICS, CHECKPOINTS, WORDS, COUNTS, CONTEXTS, VECTORS, RECORD)
 
 
 def load(path: files.PathLike) -> Vectors:
     """The vectors in a finished run's workdir, memory-mapped, or in a vector file."""
-    path = Path(path).expanduser()
+    path = files.path_of(path)
     if not path.is_dir():
         return formats.read(path)
     record = read_record(path)
@@ -86,24 +86,18 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-@contextmanager
-def recording(folder: Path, record: Mapping[str, Any]) -> Iterator[None]:
-    """Starts a run. One that fails has no result, and leaves the folder free for the next try."""
-    _clear(folder)
-    try:
-        with files.writing(folder / RECORD) as stream:
-            text = json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2)
-            stream.write(f"{text}\n".encode())
-        yield
-    finally:
-        if not finished(folder):
-            _clear(folder)
-
-
-def _clear(folder: Path) -> None:
-    shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
-    for name in _CONTENTS:
-        (folder / name).unlink(missing_ok=True)
+def start(folder: Path, record: Mapping[str, Any]) -> None:
+    """Records a new run. What a failed one left behind is first moved to `unfinished/`."""
+    if left := [name for name in _CONTENTS if (folder / name).exists()]:
+        aside = next(
+            each for n in count(1) if not (each := folder / "unfinished" / str(n)).exists()
+        )
+        aside.mkdir(parents=True)
+        for name in left:
+            (folder / name).rename(aside / name)
+    with files.writing(folder / RECORD) as stream:
+        text = json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2)
+        stream.write(f"{text}\n".encode())
 
 
 def append_metrics(folder: Path, metrics: Mapping[str, Any]) -> None:

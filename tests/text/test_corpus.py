@@ -58,6 +58,14 @@ def test_folders_globs_and_lists(tmp_path, lines_of):
     assert lines_of([tmp_path / "b.md", str(tmp_path / "a[1].txt")]) == [["b"], ["a"]]
 
 
+def test_linked_folders_are_read_once(tmp_path, lines_of):
+    for name in "corpus", "elsewhere":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a").write_text(name)
+        (tmp_path / "corpus" / f"to-{name}").symlink_to(tmp_path / name)
+    assert lines_of(tmp_path / "corpus") == [["corpus"], ["elsewhere"]]
+
+
 @pytest.mark.parametrize("tokenizer", TOKENIZERS)
 @pytest.mark.parametrize("seed", range(5))
 def test_pieces_change_nothing(tmp_path, lines_of, monkeypatch, tokenizer, seed):

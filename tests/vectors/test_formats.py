@@ -37,10 +37,10 @@ def test_gensim_reads_ours_and_we_read_its(tmp_path, binary):
 
 
 def test_text_as_editors_save_it(tmp_path):
-    (tmp_path / "v").write_bytes(b"\xef\xbb\xbf2 2\r\n\r\na 1 2e-1 \r\ncaf\xc3\t3\t4")
+    (tmp_path / "v").write_bytes(b"\xef\xbb\xbf2 2\r\n\r\na 1 2e-1 \r\ncaf\xc3\t3\t4\n<unk> 0 0")
     loaded = jaxvec.load(tmp_path / "v")
-    assert loaded.words == ["a", "caf\\xc3"]
-    np.testing.assert_allclose(loaded.matrix, [[1, 0.2], [3, 4]])
+    assert loaded.words == ["a", "caf\\xc3", "<unk>"]
+    np.testing.assert_allclose(loaded.matrix, [[1, 0.2], [3, 4], [0, 0]])
 
 
 @pytest.mark.parametrize(
