@@ -1,6 +1,7 @@
 """Picks the subcommand, and turns a user's mistake into one message."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -10,6 +11,8 @@ COMMANDS = ("train", "neighbors", "analogy", "evaluate", "export")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A word may lie outside the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from jaxvec import files
 from jaxvec.errors import JaxvecError
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?")
+_FAILED_NUMBER = re.compile(r"\d[.,]\d|^(#.*|nan|n/?a|null|none|-?inf(inity)?|[-?]*)$", re.I)
 
 Rows = dict[int, list[str]]  # The cells of each line, by its number.
 
@@ -38,10 +40,11 @@ def read_pairs(path: Path, encoding: str) -> list[Pair]:
         raise JaxvecError(f"{path} has no rows of two words and then a score, as `cup mug 8.5`.")
     pairs = []
     for (number, shown), cells in zip(rows.items(), table, strict=True):
-        first, second, score = (cells[i] for i in (*words, scores[0]))
+        first, second = (cells[i] for i in words)
+        score = unicodedata.normalize("NFKC", cells[scores[0]])
         if first and second and _NUMBER.fullmatch(score):
             pairs.append(Pair(first, second, float(score.replace(",", "."))))
-        elif pairs:
+        elif pairs or (first and second and _FAILED_NUMBER.search(score)):  # Else a header.
             raise JaxvecError(f"{path}, line {number}: expected two words and a score: {shown}.")
     return pairs
 
@@ -65,7 +68,7 @@ def read_analogies(path: Path, encoding: str) -> list[list[str]]:
 
 
 def _rows(path: Path, encoding: str, fits: Callable[[list[str]], bool]) -> Rows:
-    """Splits at the separator under which most lines fit, without comments and empty rows."""
+    """Splits at the first separator under which many lines fit; drops comments and empty rows."""
     lines = "".join(files.read_text(path, encoding)).split("\n")
 
     def split(separator: str | None) -> Rows:
@@ -82,5 +85,6 @@ def _rows(path: Path, encoding: str, fits: Callable[[list[str]], bool]) -> Rows:
                 rows[number] = cells
         return rows
 
-    candidates = map(split, ["\t", ";", ",", "|", None])
-    return max(candidates, key=lambda rows: sum(map(fits, rows.values())))
+    candidates = [split(separator) for separator in ("\t", ";", ",", "|", None)]
+    fitting = [sum(map(fits, rows.values())) for rows in candidates]
+    return next(rows for rows, n in zip(candidates, fitting, strict=True) if 2 * n >= max(fitting))

@@ -18,6 +18,7 @@ def read(reader, tmp_path, text):
         "sep=;\nw1;w2;score\ncup;mug;8,5\nsun;ink;1\ncat;dog;7\n",
         "w1\tw2\tPOS\tSimLex999\tconc\ncup\tmug\tN\t8.5\t3\nsun\tink\tN\t1\t4\ncat\tdog\tN\t7\t4",
         "n cup mug 8.5\nn sun ink 1\nv cat dog 7\n",
+        "Word 1, Word 2, Mean\ncup, mug, \uff18\uff0e\uff15\nsun, ink, 1\ncat, dog, 7\n",
         ",a,b,score\n0,cup,mug,8.5\n1,sun,ink,1\n2,cat,dog,7\n",
     ],
 )
@@ -39,6 +40,7 @@ def test_analogies(tmp_path, text):
         (read_pairs, "", "no rows"),
         (read_pairs, "a b c d\n", "no rows"),
         (read_pairs, "a b 1\nc d 2\ne f\ng h 3\n", "line 3"),
+        (read_pairs, "x,y,score\na,b,n/a\nc,d,2\ne,f,1\ng,h,3\n", "line 2"),
         (read_analogies, "a b 1\n", "no rows"),
         (read_analogies, ": s\na b c\na b c d\n", "line 2"),
     ],
