@@ -22,15 +22,17 @@ class Pair(NamedTuple):
     score: float
 
 
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(unicodedata.normalize("NFKC", cell)))
+
+
 def read_pairs(path: Path, encoding: str) -> list[Pair]:
     """Rows of two words and a score: the first column of numbers after the words."""
-    rows = _rows(path, encoding, lambda cells: any(map(_NUMBER.fullmatch, cells[2:])))
+    rows = _rows(path, encoding, lambda cells: any(map(_is_number, cells[2:])))
     width = max(map(len, rows.values()), default=0)
     table = [cells + [""] * (width - len(cells)) for cells in rows.values()]
     filled = [i for i in range(width) if 2 * sum(bool(cells[i]) for cells in table) > len(table)]
-    numeric = [
-        i for i in filled if 2 * sum(bool(_NUMBER.fullmatch(c[i])) for c in table) > len(table)
-    ]
+    numeric = [i for i in filled if 2 * sum(_is_number(c[i]) for c in table) > len(table)]
     text = [i for i in filled if i not in numeric]
     # A column of tags has fewer distinct cells than one of words. Item ids are numbers too.
     varied = sorted(text, key=lambda i: -len({cells[i] for cells in table}))
@@ -42,7 +44,7 @@ def read_pairs(path: Path, encoding: str) -> list[Pair]:
     for (number, shown), cells in zip(rows.items(), table, strict=True):
         first, second = (cells[i] for i in words)
         score = unicodedata.normalize("NFKC", cells[scores[0]])
-        if first and second and _NUMBER.fullmatch(score):
+        if first and second and _is_number(score):
             pairs.append(Pair(first, second, float(score.replace(",", "."))))
         elif pairs or (first and second and _FAILED_NUMBER.search(score)):  # Else a header.
             raise JaxvecError(f"{path}, line {number}: expected two words and a score: {shown}.")
