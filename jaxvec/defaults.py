@@ -12,7 +12,7 @@ from jaxvec.text.corpus import Corpus
 from jaxvec.training import devices
 from jaxvec.training.optimizers import OPTIMIZERS
 
-MAX_REPLICAS = 4  # The most that were measured to keep the quality of one.
+MAX_REPLICAS = 4  # The most whose quality has been measured; see docs/benchmarks.md.
 
 _LEAST_STEPS = 2000
 _LEAST_TOKENS_A_REPLICA = 1_500_000
@@ -88,7 +88,8 @@ def _round_up(value: float, multiple: int) -> int:
 
 def _tile_size(config: Config, reach: int) -> int:
     if config.model.model == "cbow":
-        return min(64, _round_up(1.5 * reach, 16))
+        least = 24 if config.model.objective == "negative" else 16
+        return min(64, max(least, _round_up(1.5 * reach, 16)))
     if config.noise.shared_negatives == 0:
         return 1
     return _round_up(1.5 * reach, 8 if config.model.objective == "hierarchical" else 16)

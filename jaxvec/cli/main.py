@@ -1,5 +1,6 @@
 """Picks the subcommand, and turns a user's mistake into one message."""
 
+import gc
 import importlib
 import io
 import os
@@ -13,7 +14,12 @@ COMMANDS = ("train", "neighbors", "analogy", "evaluate", "export")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A word may lie outside the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    # Importing JAX makes a million lasting objects. To search them for garbage, again and again
+    # and once more at exit, would take most of a second.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

@@ -62,8 +62,8 @@ def step(
     """One update on `batch`, as `model.batch` made it, at `progress` (0 to 1) through the run.
 
     If `measure` is set it also returns the batch's [loss, weight, length of all moves before the
-    cap], and zeros if not. The update needs only the gradient,
-    and the loss's value would add a sixth to the time.
+    cap], and zeros if not. The update needs only the gradient, and the loss's value would add a
+    sixth to the time.
     """
     touched, rest = batch
     gathered = gather(tables, touched)
