@@ -104,8 +104,11 @@ def _pairs(config: Config, corpus: Corpus) -> float:
 def _learning_rate(config: Config, corpus: Corpus) -> float:
     if config.optimizer.optimizer != "sgd":
         return _OTHER_RATES[config.optimizer.optimizer]
+    rate = _SGD_RATES[config.model.model, config.model.objective]
+    if config.model.model == "skipgram":  # Long vectors lose analogies at a high rate.
+        rate = min(rate, max(0.025, rate * math.sqrt(100 / config.model.dim)))
     # A center's pairs move it all at once, so very many of them need a lower rate.
-    return min(_SGD_RATES[config.model.model, config.model.objective], 1 / _pairs(config, corpus))
+    return min(rate, 1 / _pairs(config, corpus))
 
 
 def _shared_negatives(config: Config, corpus: Corpus, tile: int) -> int:

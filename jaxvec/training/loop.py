@@ -14,8 +14,6 @@ from jaxvec.training import devices, monitor, replicas
 from jaxvec.training.rounds import Carry, Position, Trainer, round_on
 from jaxvec.training.step import Table, Tables
 
-_MEASURED_STEPS = 500  # At least about this many in a run, if it has them.
-
 
 def train(
     trainer: Trainer,
@@ -32,7 +30,7 @@ def train(
     carry = _replicate(trainer, values, own)
     rounds = epochs * chunking.chunks // mesh.size
     steps = rounds * chunking.capacity // (trainer.tiling.size * trainer.tiling.count)
-    measure_every = max(1, steps // _MEASURED_STEPS)
+    measure_every = max(1, steps // 500, min(16, steps // 16))  # Short runs need enough rows too.
     chunks = (chunk for epoch in range(epochs) for chunk in chunking.epoch(seed, epoch))
 
     shape = jax.ShapeDtypeStruct((mesh.size * chunking.capacity,), np.int32, sharding=own)
