@@ -45,8 +45,9 @@ def textbook(config, corpus, tables):
 
 
 def setup(**options):
+    """One batch holds the whole corpus, at any offset of the tiles."""
     config = Config.of(
-        {"window": WINDOW, "dim": DIM, "min_count": 1, "sample": 0, "batch_size": 160} | options
+        {"window": WINDOW, "dim": DIM, "min_count": 1, "sample": 0, "batch_size": 192} | options
     )
     corpus = api.encode(LINES, config.corpus)
     config = defaults.resolve(config, corpus)
