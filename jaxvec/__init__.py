@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from jaxvec import losses as losses
     from jaxvec.api import batches as batches
+    from jaxvec.api import cooccurrence as cooccurrence
+    from jaxvec.api import read_cooccurrence as read_cooccurrence
     from jaxvec.api import train as train
     from jaxvec.errors import JaxvecError as JaxvecError
     from jaxvec.evaluation.scores import evaluate as evaluate
+    from jaxvec.vectors.cooccurrence import Cooccurrence as Cooccurrence
     from jaxvec.vectors.formats import export as export
     from jaxvec.vectors.space import Vectors as Vectors
     from jaxvec.vectors.workdir import load as load
@@ -16,6 +19,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "train": "api",
     "batches": "api",
+    "cooccurrence": "api",
+    "read_cooccurrence": "api",
+    "Cooccurrence": "vectors.cooccurrence",
     "load": "vectors.workdir",
     "export": "vectors.formats",
     "evaluate": "evaluation.scores",

@@ -11,7 +11,17 @@ from jaxvec.options import Options, option, refuse_unknown
 MAX_WINDOW = 1000
 TEXT_ONLY = ["tokenizer", "encoding"]  # These mean nothing for token lists.
 
-_SAMPLED = {"objective": ("negative",)}
+WORD2VEC = ("skipgram", "cbow")
+COUNTED = ("glove", "ppmi", "svd")
+TRAINED = (*WORD2VEC, "glove")
+
+_WORD2VEC = {"model": WORD2VEC}
+_COUNTED = {"model": COUNTED}
+_TRAINED = {"model": TRAINED}
+_GLOVE = {"model": ("glove",)}
+_SVD = {"model": ("svd",)}
+_PMI = {"model": ("ppmi", "svd"), "svd_of": ("ppmi",)}
+_SAMPLED = {**_WORD2VEC, "objective": ("negative",)}
 _WINDOWED = {"context": ("symmetric", "left", "right")}
 
 
@@ -48,27 +58,44 @@ class WindowOptions(Options):
         "Where a word's contexts lie; `line` is all of its line, as for baskets of items.",
         choices=("symmetric", "left", "right", "line"),
     )
-    window: int = option(5, "Farthest context.", low=1, high=MAX_WINDOW, only=_WINDOWED)
+    window: int = option(
+        5, "Farthest context.", low=1, high=MAX_WINDOW, only=_WINDOWED, by_model={"glove": 15}
+    )
     window_weights: str = option(
         "ramp",
-        "`ramp` weighs near contexts more, as word2vec's random window does.",
-        choices=("ramp", "flat"),
+        "`ramp` is word2vec's random window, and `harmonic` is 1/distance.",
+        choices=("ramp", "flat", "harmonic"),
         only=_WINDOWED,
+        by_model={"glove": "harmonic"},
     )
     sample: float | None = option(
-        None, "Subsampling threshold: 0.001, or more on a tiny corpus; 0 for none.", low=0, high=1
+        None,
+        "Subsampling threshold: 0.001, or more on a tiny corpus; 0 for none.",
+        low=0,
+        high=1,
+        by_model=dict.fromkeys(COUNTED, 0),
+    )
+    max_count: float | None = option(
+        None, "Cap each co-occurrence count at this.", positive=True, high=1e30, only=_COUNTED
     )
 
 
 @dataclass(frozen=True)
 class ModelOptions(Options):
-    model: str = option("skipgram", "What predicts what.", choices=("skipgram", "cbow"))
+    model: str = option("skipgram", "The kind of vectors.", choices=(*WORD2VEC, *COUNTED))
     objective: str = option(
         "negative",
         "How a prediction is scored.",
         choices=("negative", "hierarchical", "softmax"),
+        only=_WORD2VEC,
     )
-    dim: int = option(100, "Length of a vector.", low=1)
+    dim: int = option(100, "Length of a vector.", low=1, only={"model": (*TRAINED, "svd")})
+    add_context: bool = option(
+        False,
+        "Give each word's vector plus its vector as a context.",
+        only={"model": ("glove", "svd")},
+        by_model={"glove": True},
+    )
     cbow_gradient: str = option(
         "undivided",
         "`undivided` gives each context word the whole gradient of the mean, as word2vec does.",
@@ -80,7 +107,34 @@ class ModelOptions(Options):
         "Room for tree nodes, over the mean need; paths that overflow it are sampled.",
         positive=True,
         high=64,
-        only={"objective": ("hierarchical",)},
+        only={**_WORD2VEC, "objective": ("hierarchical",)},
+    )
+    loss: str | Callable = option(
+        "negative_sampling",
+        "In Python, also your own function.",
+        choices=("negative_sampling", "glove"),
+        only={**_TRAINED, "objective": ("negative",)},
+        by_model={"glove": "glove"},
+    )
+
+
+@dataclass(frozen=True)
+class GloveOptions(Options):
+    x_max: float = option(100.0, "Counts above this weigh alike.", positive=True, only=_GLOVE)
+    alpha: float = option(0.75, "Below it, weights grow by this power.", low=0, high=4, only=_GLOVE)
+
+
+@dataclass(frozen=True)
+class FactorOptions(Options):
+    svd_of: str = option(
+        "ppmi", "The matrix to factorise.", choices=("ppmi", "log", "raw"), only=_SVD
+    )
+    context_smoothing: float = option(
+        0.75, "PMI takes the contexts' counts to this power.", low=0, high=2, only=_PMI
+    )
+    shift: float = option(1.0, "The k whose logarithm is taken off PMI.", positive=True, only=_PMI)
+    eigenvalue_exponent: float = option(
+        0.5, "Vectors are U times the singular values to this power.", low=0, high=2, only=_SVD
     )
 
 
@@ -97,34 +151,51 @@ class NoiseOptions(Options):
         high=4096,
         only=_SAMPLED,
     )
-    loss: str | Callable = option(
-        "negative_sampling",
-        "The loss on sampled scores; in Python, also your own function.",
-        choices=("negative_sampling",),
-        only=_SAMPLED,
-    )
 
 
 @dataclass(frozen=True)
 class OptimizerOptions(Options):
-    epochs: int = option(5, "Passes over the corpus.", low=1, high=10**6)
-    optimizer: str = option("sgd", "The row-wise update.", choices=("sgd", "adagrad", "adam"))
-    learning_rate: float | None = option(None, "Starting rate, on the summed loss.", positive=True)
+    epochs: int = option(
+        5, "Passes over the corpus or the counts.", low=1, high=10**6, only=_TRAINED
+    )
+    optimizer: str = option(
+        "sgd",
+        "The row-wise update.",
+        choices=("sgd", "adagrad", "adam"),
+        only=_TRAINED,
+        by_model={"glove": "adagrad"},
+    )
+    learning_rate: float | None = option(
+        None, "Starting rate, on the summed loss.", positive=True, only=_TRAINED
+    )
     schedule: str | Callable = option(
         "linear",
         "How the rate falls; in Python, also an optax schedule from progress (0 to 1) to a factor.",
         choices=("linear", "cosine", "constant"),
+        only=_TRAINED,
     )
-    batch_size: int | None = option(None, "Tokens in one step of one device.", low=1, high=2**22)
+    batch_size: int | None = option(
+        None,
+        "Tokens, or GloVe's cells, in one step of one device.",
+        low=1,
+        high=2**22,
+        only=_TRAINED,
+    )
     tile_size: int | None = option(
-        None, "Consecutive tokens that are scored together.", low=1, high=4096
+        None,
+        "Consecutive tokens, or cells of a row, that are scored together.",
+        low=1,
+        high=4096,
+        only=_TRAINED,
     )
     halo: bool | None = option(
         None,
         "Score the pairs that cross a tile's edge, instead of weighting up those inside it.",
         only={"model": ("skipgram",)},
     )
-    max_move: float = option(1.0, "Farthest that a row moves in one step; 0 for no cap.", low=0)
+    max_move: float = option(
+        1.0, "Farthest that a row moves in one step; 0 for no cap.", low=0, only=_TRAINED
+    )
     seed: int = option(0, "Seed of everything random.", low=0)
 
 
@@ -132,8 +203,21 @@ class OptimizerOptions(Options):
 class RuntimeOptions(Options):
     """No part of a run's identity."""
 
-    devices: int | None = option(None, "Cores or accelerators to train on.", low=1)
+    devices: int | None = option(None, "Cores or accelerators to train on.", low=1, only=_TRAINED)
     progress: bool = option(True, "Show counts and a progress bar on standard error.")
+
+
+@dataclass(frozen=True)
+class CacheOptions(Options):
+    """No part of a run's identity either."""
+
+    memory_gb: float = option(
+        2.0, "Memory for counting; more is spilled to disk.", low=1e-4, only=_COUNTED
+    )
+    cache_dir: str | None = option(
+        None, "Where counts are kept: $JAXVEC_CACHE, or the user's cache folder.", only=_COUNTED
+    )
+    cache_gb: float = option(10.0, "Room for older counts there.", low=0, only=_COUNTED)
 
 
 @dataclass(frozen=True)
@@ -164,8 +248,11 @@ class Config:
     window: WindowOptions
     model: ModelOptions
     noise: NoiseOptions
+    glove: GloveOptions
+    factors: FactorOptions
     optimizer: OptimizerOptions
     runtime: RuntimeOptions
+    cache: CacheOptions
 
     @classmethod
     def groups(cls) -> dict[str, Any]:
@@ -176,10 +263,15 @@ class Config:
         """Refuses an option that is unknown, out of range or foreign to the model."""
         config = cls(**{name: group() for name, group in cls.groups().items()})
         refuse_unknown(given, [field.name for field, _ in config._fields()])
-        config = config.replace(**given)
+        model = config.replace(**given).model.model
+        own = {f.name: f.metadata["by_model"].get(model) for f, _ in config._fields()}
+        unset = {n: value for n, value in own.items() if value is not None and given.get(n) is None}
+        config = config.replace(**{**given, **unset})
         for field, _ in config._fields():
             if given.get(field.name) is not None and (other := config._excludes(field)):
                 raise JaxvecError(f"--{field.name} does not apply with {other}. Leave it out.")
+        if config.model.loss == ("negative_sampling" if model == "glove" else "glove"):
+            raise JaxvecError(f"--loss={config.model.loss} does not apply with --model={model}.")
         return config
 
     def replace(self, **values: Any) -> "Config":
@@ -189,6 +281,11 @@ class Config:
             )
 
         return Config(**{name: updated(getattr(self, name)) for name in self.groups()})  # type: ignore[arg-type]
+
+    def fill(self, **chosen: Any) -> "Config":
+        """Sets those of the `chosen` options that apply and are None."""
+        unset = {name for name, value in self.applicable().items() if value is None}
+        return self.replace(**{name: value for name, value in chosen.items() if name in unset})
 
     def applicable(self) -> dict[str, Any]:
         """The options that apply to this model, by name."""

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import mmap
 import os
 import re
 import uuid
@@ -13,6 +14,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
+
+import numpy as np
+import platformdirs
 
 from jaxvec.errors import JaxvecError
 
@@ -33,6 +37,20 @@ _UNDECODED = re.compile("[\0\udc80-\udcff]")
 def path_of(given: PathLike) -> Path:
     """Shells leave a `~` after `--flag=` as it is. Path.expanduser would raise on `~typo`."""
     return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
+def cache_folder(given: PathLike | None = None) -> Path:
+    default = os.environ.get("JAXVEC_CACHE") or platformdirs.user_cache_path("jaxvec")
+    return path_of(given or default)
+
+
+def page_out(array: np.ndarray) -> None:
+    """Lets go of the pages of a mapped file that were read, so they count as no one's memory."""
+    source: Any = array
+    while isinstance(source, np.ndarray):
+        source = source.base
+    if isinstance(source, mmap.mmap) and hasattr(source, "madvise"):
+        source.madvise(mmap.MADV_DONTNEED)
 
 
 @contextmanager
@@ -77,10 +95,12 @@ def read_text(
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
+def writing(path: Path, parents: bool = False) -> Iterator[IO[bytes]]:
     """Opens a file that takes the place of `path` only once it is complete."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        if parents:
+            path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as raw:
             if compressed := _OPENERS.get(path.suffix.lower()):
                 with compressed(raw, "wb") as stream:

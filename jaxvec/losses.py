@@ -2,10 +2,11 @@
 
 A score is the inner product of a hidden vector and an output vector. Equation numbers are
 those of Mikolov et al. (2013), "Distributed Representations of Words and Phrases and their
-Compositionality".
+Compositionality", but for GloVe's.
 """
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 
 
@@ -62,3 +63,19 @@ def softmax(positive: Array, weights: Array, scores: Array) -> Array:
       [...] losses.
     """
     return (weights * (jax.nn.logsumexp(scores, -1, keepdims=True) - positive)).sum(-1)
+
+
+def glove(scores: Array, counts: Array, *, x_max: float, alpha: float) -> Array:
+    """f(X) · (score - log X)² / 2, with f(X) = min(1, X / x_max)^alpha.
+
+    These are equations 8 and 9 of Pennington, Socher and Manning (2014), halved as in their code.
+
+    Args:
+      scores: [...] w_i · c_j + b_i + b_j.
+      counts: [...] X_ij, above 0.
+
+    Returns:
+      [...] losses.
+    """
+    logs = jnp.log(counts)
+    return jnp.exp(alpha * jnp.minimum(0, logs - jnp.log(x_max))) * (scores - logs) ** 2 / 2

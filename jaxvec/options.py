@@ -22,10 +22,15 @@ def option(
     high: float = 2**31 - 1,
     positive: bool = False,
     only: Mapping[str, tuple[str, ...]] | None = None,
+    by_model: Mapping[str, Any] | None = None,
 ) -> Any:
-    """A dataclass field that is a flag and a keyword. `only` names the settings it applies to."""
+    """A dataclass field that is a flag and a keyword.
+
+    `only` names the settings it applies to, and `by_model` the models with another default.
+    """
     limits = {"choices": choices, "low": low, "high": high, "positive": positive}
-    return dataclasses.field(default=default, metadata={"help": help, "only": only or {}, **limits})
+    scope = {"only": only or {}, "by_model": by_model or {}}
+    return dataclasses.field(default=default, metadata={"help": help, **scope, **limits})
 
 
 def kinds(field: dataclasses.Field) -> list[Any]:
@@ -76,6 +81,8 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
         if not all(isinstance(each, str | os.PathLike) for each in several):
             refuse("one or more paths")
         return tuple(map(os.fspath, several))
+    if kind is str and isinstance(value, os.PathLike):
+        return os.fspath(value)
     if limits["choices"] and value not in limits["choices"]:
         refuse("one of " + ", ".join(limits["choices"]))
     if kind not in (int, float):

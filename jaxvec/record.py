@@ -7,15 +7,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jaxvec.config import TEXT_ONLY, Config, RuntimeOptions
+from jaxvec.config import TRAINED, CacheOptions, Config, RuntimeOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.text.corpus import Corpus
 from jaxvec.vectors import workdir
+from jaxvec.vectors.cooccurrence import Cooccurrence
 
 
-def options_of(config: Config, verbatim: bool) -> dict[str, Any]:
+def options_of(config: Config, foreign: list[str]) -> dict[str, Any]:
     """The options that make a run what it is, as JSON values. A function is given by its name."""
-    left_out = RuntimeOptions.names() + (TEXT_ONLY if verbatim else [])
+    left_out = RuntimeOptions.names() + CacheOptions.names() + foreign
     options = {name: value for name, value in config.applicable().items() if name not in left_out}
     return {name: _named(value) if callable(value) else value for name, value in options.items()}
 
@@ -25,10 +26,14 @@ def _named(function: Any) -> dict[str, str]:
     return {"function": f"{function.__module__}:{name}" if name else repr(function)}
 
 
-def record_of(config: Config, corpus: Corpus, paths: list | None, backend: str) -> dict[str, Any]:
-    versions = {name: importlib.metadata.version(name) for name in ("jax", "jaxlib", "numpy")}
+def record_of(
+    config: Config, foreign: list[str], corpus: Corpus | Cooccurrence, paths: list | None
+) -> dict[str, Any]:
+    versions = {
+        name: importlib.metadata.version(name) for name in ("jax", "jaxlib", "numpy", "scipy")
+    }
     return {
-        "options": options_of(config, verbatim=paths is None),
+        "options": options_of(config, foreign),
         "corpus": {
             "sources": paths and list(map(os.fspath, paths)),
             "sha256": corpus.digest,
@@ -36,11 +41,17 @@ def record_of(config: Config, corpus: Corpus, paths: list | None, backend: str) 
             "words": len(corpus.vocabulary.words),
         },
         "runtime": {
-            "backend": backend,
+            "backend": _backend() if config.model.model in TRAINED else "cpu",
             "devices": config.runtime.devices,
             "versions": {"python": platform.python_version(), **versions},
         },
     }
+
+
+def _backend() -> str:
+    import jax
+
+    return jax.default_backend()
 
 
 def refuse_other_run(folder: Path, options: Mapping[str, Any], digest: str | None = None) -> None:

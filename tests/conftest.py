@@ -5,6 +5,13 @@ from jaxvec.config import CorpusOptions
 from jaxvec.text.corpus import encode
 
 
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """No test sees the user's cache, or another test's."""
+    monkeypatch.setenv("JAXVEC_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def topics():
     """Lines that each draw from one of six topics of ten words. `t3w7` is in topic 3."""

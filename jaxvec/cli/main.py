@@ -8,7 +8,7 @@ import sys
 
 from jaxvec.errors import JaxvecError
 
-COMMANDS = ("train", "neighbors", "analogy", "evaluate", "export")
+COMMANDS = ("train", "count", "neighbors", "analogy", "evaluate", "export")
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import dataclasses
 import difflib
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from absl import flags
@@ -21,15 +21,21 @@ _DEFINE: dict[type, Callable[..., object]] = {
 
 
 def parse(
-    arguments: list[str], usage: str, groups: Iterable[type[Options]], least: int, most: float
+    arguments: list[str],
+    usage: str,
+    groups: Iterable[type[Options]],
+    least: int,
+    most: float,
+    only: Collection[str] | None = None,
 ) -> tuple[list[str], dict[str, Any]]:
     """From `least` to `most` positional arguments, and the flags that were given."""
     values = flags.FlagValues()
     values.set_gnu_getopt()
     for group in groups:
-        for field in dataclasses.fields(group):
+        for field in (each for each in dataclasses.fields(group) if not only or each.name in only):
             choices = "|".join(field.metadata["choices"])
             help = f"<{choices}> " * bool(choices) + field.metadata["help"]
+            help += "".join(f" For {m}: {v}." for m, v in field.metadata["by_model"].items())
             default = None if field.default == () else field.default
             _DEFINE[kinds(field)[0]](field.name, default, help, flag_values=values)
     if {"-h", "--help"} & set(arguments):
@@ -49,3 +55,9 @@ def parse(
     if len(positional) < least:
         raise JaxvecError(f"An argument is missing. Usage: {usage}")
     return positional, {name: values[name].value for name in values if values[name].present}
+
+
+def require(given: Mapping[str, Any], usage: str, *names: str) -> None:
+    for name in names:
+        if not given.get(name):
+            raise JaxvecError(f"--{name} is required. Usage: {usage}")

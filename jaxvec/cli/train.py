@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import jaxvec
-from jaxvec.cli.parsing import parse
-from jaxvec.config import Config
+from jaxvec.cli.parsing import parse, require
+from jaxvec.config import CacheOptions, Config
 from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, option
 
@@ -12,18 +12,30 @@ USAGE = "jaxvec train --corpus=PATH --workdir=DIR [flags] (quote a glob, or repe
 
 
 @dataclass(frozen=True)
-class Places(Options):
+class Text(Options):
     corpus: tuple[str, ...] = option(
         (), "A file, folder, glob or archive of text, `docstrings` or `text8`; may be repeated."
     )
+
+
+@dataclass(frozen=True)
+class Places(Text):
+    cooccurrence: str | None = option(None, "Stanford's cooccurrence.bin, in place of --corpus.")
+    vocab: str | None = option(None, "Its vocab.txt, if that does not lie beside it.")
     workdir: str | None = option(None, "The folder for this run's config, metrics and vectors.")
 
 
 def main(arguments: list[str]) -> None:
     _, given = parse(arguments, USAGE, [Places, *Config.groups().values()], 0, 0)
-    for name in Places.names():
-        if not given.get(name):
-            raise JaxvecError(f"--{name} is required. Usage: {USAGE}")
+    require(given, USAGE, "workdir")
+    if "cooccurrence" in given or "vocab" in given:
+        require(given, USAGE, "cooccurrence")
+        if "corpus" in given:
+            raise JaxvecError("Give --corpus or --cooccurrence, not both.")
+        cache = {name: given[name] for name in CacheOptions.names() if name in given}
+        paths = given.pop("cooccurrence"), given.pop("vocab", None)
+        given["corpus"] = jaxvec.read_cooccurrence(*paths, **cache)
+    require(given, USAGE, "corpus")
     vectors = jaxvec.train(**given)
     words, dim = vectors.matrix.shape
     print(f"{words:,} vectors of dimension {dim} are in {given['workdir']}")

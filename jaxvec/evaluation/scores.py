@@ -1,7 +1,7 @@
 """Similarity and analogy scores, by gensim's protocol."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -10,7 +10,7 @@ from jaxvec.config import EvaluationOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import datasets
 from jaxvec.files import path_of
-from jaxvec.vectors.space import Vectors
+from jaxvec.vectors.space import Vectors, dense
 
 _RESAMPLES = 1000
 _SCORES_AT_ONCE = 2**24
@@ -40,40 +40,46 @@ def evaluate(vectors: Vectors, **options: object) -> list[Score]:
     first: dict[str, int] = {}
     folded = (str(word).lower() for word in vectors.words[: chosen.restrict_vocab])
     spelling = np.array([first.setdefault(word, row) for row, word in enumerate(folded)])
-    unit = vectors.unit[: len(spelling)]
+    size = len(spelling)
+    unit = vectors.unit if size == len(vectors) else vectors.unit[:size]
 
     def rows(items: Sequence[Sequence[str]]) -> np.ndarray:
         """[items, words] rows; an unknown word's is past the end."""
         found = {word: first.get(word.lower(), vectors.find(word)) for i in items for word in i}
-        return np.array([[len(unit) if found[w] is None else found[w] for w in i] for i in items])
+        return np.array([[size if found[w] is None else found[w] for w in i] for i in items])
 
     scores = []
     for path in map(path_of, chosen.similarity):
         pairs = datasets.read_pairs(path, chosen.encoding)
         ids = rows([pair[:2] for pair in pairs])
-        known = ids.max(1) < len(unit)
-        cosines = unit[ids[known]].prod(1).sum(1, np.float64)
+        known = ids.max(1) < size
+        cosines = (unit[ids[known, 0]] * unit[ids[known, 1]]).astype(np.float64).sum(1)
         human = np.array([pair.score for pair in pairs])[known]
         for metric, statistic in ("spearman", _spearman), ("pearson", _pearson):
             estimate = _bootstrap(statistic, cosines, human)
             scores.append(Score(path.name, metric, *estimate, len(human), len(pairs)))
     for path in map(path_of, chosen.analogy):
         ids = rows(datasets.read_analogies(path, chosen.encoding))
-        known = ids.max(1) < len(unit)
+        known = ids.max(1) < size
         right = _answers(unit, spelling, ids[known, :3]) == ids[known, 3]
         scores.append(Score(path.name, "accuracy", *_proportion(right), len(right), len(ids)))
     return scores
 
 
-def _answers(unit: np.ndarray, spelling: np.ndarray, questions: np.ndarray) -> np.ndarray:
+def _answers(unit: Any, spelling: np.ndarray, questions: np.ndarray) -> np.ndarray:
     """3CosAdd on [n, 3] rows. No spelling of a question's own words may be its answer."""
     variants = np.flatnonzero(spelling != np.arange(len(spelling)))
     answers = np.empty(len(questions), int)
-    size = max(1, _SCORES_AT_ONCE // len(unit))
+    size = max(1, _SCORES_AT_ONCE // len(spelling))
+    columns = unit.T if isinstance(unit, np.ndarray) else unit.T.tocsr()
     for start in range(0, len(questions), size):
         batch = questions[start : start + size]
-        a, b, c = unit[batch.T]
-        cosines = (b - a + c) @ unit.T
+        # Questions share their words, so this takes fewer products than one a question.
+        distinct, places = np.unique(batch, return_inverse=True)
+        near, (a, b, c) = dense(unit[distinct] @ columns), places.T
+        cosines = near[b]
+        cosines -= near[a]
+        cosines += near[c]
         np.put_along_axis(cosines, batch, -np.inf, 1)
         asked = variants[np.isin(spelling[variants], batch)]
         question, variant = np.nonzero((batch[:, :, None] == spelling[asked]).any(1))

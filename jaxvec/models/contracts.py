@@ -5,8 +5,6 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from jax import Array
 
-from jaxvec.pipeline.tiles import Tiles
-
 
 class AllRows(NamedTuple):
     """Every row of a table. `load` is the weight of the examples that a step brings to each."""
@@ -26,7 +24,7 @@ class Model(Protocol):
 
     def initial_tables(self, dim: int, seed: int) -> dict[str, np.ndarray]: ...
 
-    def batch(self, tiles: Tiles, key: Array) -> tuple[dict[str, Rows], Any]:
+    def batch(self, tiles: Any, key: Array) -> tuple[dict[str, Rows], Any]:
         """The rows of each table that a step touches, and all else that the loss needs."""
 
     def loss(self, rows: dict[str, Any], batch: Any) -> tuple[Array, Array]:

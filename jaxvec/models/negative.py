@@ -1,6 +1,5 @@
 """The sampled objective: targets against words drawn from a noise distribution."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from jaxvec.errors import JaxvecError
+from jaxvec.models.calling import call_loss
 from jaxvec.models.contracts import Examples, Rows
 from jaxvec.models.products import scores, target_scores
 from jaxvec.pipeline.noise import Noise
@@ -60,14 +59,5 @@ class Negative:
             "positive_log_noise": jnp.broadcast_to(positive_noise, positive.shape),
             "negative_log_noise": jnp.broadcast_to(negative_noise, negative.shape),
         }
-        signature = inspect.signature(self.loss_function)
-        asked = signature.parameters.keys() - getattr(self.loss_function, "keywords", {})  # partial
-        keywords = {name: value for name, value in offered.items() if name in asked}
-        try:
-            signature.bind(positive, weights, negative, **keywords)
-        except TypeError as error:
-            raise JaxvecError(
-                f"The loss cannot be called: {error}. It must take (positive, weights, negative), "
-                f"may ask for {', '.join(offered)}, and needs defaults for all else."
-            ) from error
-        return self.loss_function(positive, weights, negative, **keywords).sum()
+        arguments = {"positive": positive, "weights": weights, "negative": negative}
+        return call_loss(self.loss_function, arguments, offered).sum()

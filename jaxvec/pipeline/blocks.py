@@ -21,6 +21,10 @@ class Chunking(NamedTuple):
     chunks: int
     capacity: int
 
+    @property
+    def shape(self) -> tuple[int]:
+        return (self.capacity,)
+
     def epoch(self, seed: int, epoch: int) -> Iterator[np.ndarray]:
         """Every block once, in chunks of shape [capacity] that are padded with LINE_END."""
         order = np.random.default_rng([seed, epoch]).permutation(len(self.cuts) - 1)

@@ -53,13 +53,13 @@ class Stream:
         for epoch in range(self.epochs):
             for index, chunk in enumerate(self.chunking.epoch(self.seed, epoch)):
                 key = fold(fold(self.seed, epoch), index)
-                kept = _subsample(tiling, chunk, fold(key, 0))
+                kept = _prepare(tiling, chunk, fold(key, 0))
                 for step in range(int(kept.steps)):
                     rows, drawn = _candidates(tiling, noise, kept, step, key, self.negatives)
                     yield np.asarray(rows)[np.asarray(drawn)]
 
 
-_subsample = jax.jit(Tiling.subsample)
+_prepare = jax.jit(Tiling.prepare)
 
 
 @jax.jit(static_argnames="negatives")

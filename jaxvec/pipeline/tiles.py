@@ -13,29 +13,8 @@ from flax import struct
 from jax import Array
 
 from jaxvec.pipeline.randomness import fold, integers, uniform
+from jaxvec.pipeline.window import Window
 from jaxvec.text.corpus import LINE_END
-
-
-class Window(NamedTuple):
-    """How far a window reaches to each side, and whether near contexts weigh more."""
-
-    left: int
-    right: int
-    ramp: bool
-
-    @property
-    def reach(self) -> int:
-        return max(self.left, self.right)
-
-    @property
-    def total(self) -> float:
-        """The weight of a whole window."""
-        return float(self.weight(np.arange(-self.left, self.right + 1)).sum())
-
-    def weight(self, offsets: np.ndarray) -> np.ndarray:
-        """For a ramp, the chance that a radius drawn evenly from 1..window reaches the offset."""
-        inside = (offsets != 0) & (-self.left <= offsets) & (offsets <= self.right)
-        return inside * ((self.reach + 1 - abs(offsets)) / self.reach if self.ramp else 1.0)
 
 
 class Tiles(NamedTuple):
@@ -55,12 +34,6 @@ class Kept(NamedTuple):
     lines: Array  # Negative on padding.
     starts: Array  # Where the tiles start: those in use, shuffled, and then the empty ones.
     steps: Array  # How many batches they fill.
-
-
-def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
-    """word2vec.c's min(1, √(t/f) + t/f) for a word of frequency f; all 1 if t is 0."""
-    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
-    return np.minimum(1, np.sqrt(ratio) + ratio).astype(np.float32)
 
 
 @struct.dataclass
@@ -90,7 +63,8 @@ class Tiling:
         held = 1 if self.halo else 1 - abs(offsets) / self.size
         return (self.window.weight(offsets) / held).astype(np.float32)
 
-    def subsample(self, chunk: Array, key: Array) -> Kept:
+    def prepare(self, chunk: Array, key: Array) -> Kept:
+        """Subsamples a chunk, and lays out its tiles."""
         coins = uniform(fold(key, 0), chunk.shape)
         kept = (chunk != LINE_END) & (coins < jnp.take(self.keep, chunk, mode="clip"))
         lines = jnp.cumsum(chunk == LINE_END, dtype=jnp.int32)

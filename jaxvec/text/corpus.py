@@ -4,9 +4,8 @@ import hashlib
 import json
 import os
 import tempfile
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import IO, cast
 import numpy as np
 import pyarrow as pa
 
+from jaxvec import parallel
 from jaxvec.config import CorpusOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike
@@ -59,7 +59,7 @@ class Corpus:
         return f"{text}\nNormalising changed {share}, such as {shown}."
 
 
-def paths_in(source: Source) -> list[PathLike] | None:
+def paths_in(source: object) -> list[PathLike] | None:
     """The paths that a source names, or None if it holds token lists."""
     given = source if isinstance(source, list | tuple) and source else [source]
     paths = [each for each in given if isinstance(each, str | os.PathLike)]
@@ -92,13 +92,8 @@ def encode(source: Source, options: CorpusOptions, scratch: Path | None = None) 
 
 def _tokenize(paths: list[PathLike], options: CorpusOptions) -> Iterator[pieces.Piece]:
     tokenizer = TOKENIZERS[options.tokenizer]
-    with ThreadPoolExecutor(_THREADS) as pool:
-        pending: deque[Future[pieces.Piece]] = deque()
-        for text in sources.pieces(paths, options.encoding, tokenizer.boundaries):
-            pending.append(pool.submit(pieces.from_text, text, tokenizer))
-            if len(pending) > _THREADS:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+    texts = sources.pieces(paths, options.encoding, tokenizer.boundaries)
+    return parallel.mapped(lambda text: pieces.from_text(text, tokenizer), texts, _THREADS)
 
 
 def _write_provisional(

@@ -7,6 +7,7 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
+from jaxvec import files
 from jaxvec.errors import JaxvecError
 
 TEXT8_URL = "https://mattmahoney.net/dc/text8.zip"
@@ -20,9 +21,8 @@ def text8() -> Path:
     """The text8 archive, downloaded on first use into $JAXVEC_CACHE or the user's cache."""
     import pooch
 
-    cache = os.environ.get("JAXVEC_CACHE") or pooch.os_cache("jaxvec")
     try:
-        return Path(pooch.retrieve(TEXT8_URL, TEXT8_HASH, "text8.zip", cache))
+        return Path(pooch.retrieve(TEXT8_URL, TEXT8_HASH, "text8.zip", files.cache_folder()))
     except (OSError, ValueError) as error:
         raise JaxvecError(
             f"Could not download text8 from {TEXT8_URL}: {error} "

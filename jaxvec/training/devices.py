@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import joblib
 import psutil
 from jax.sharding import Mesh
 from jaxlib import xla_client
 
+from jaxvec import parallel
 from jaxvec.errors import JaxvecError
 from jaxvec.training.replicas import AXIS
 
@@ -22,7 +22,7 @@ def on_cpu() -> bool:
 
 def available() -> int:
     """Accelerators, or else the cores that this process may use."""
-    return joblib.cpu_count() if on_cpu() else jax.local_device_count()
+    return parallel.cores() if on_cpu() else jax.local_device_count()
 
 
 @functools.cache

@@ -3,22 +3,33 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol
 
 import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from jaxvec.pipeline.blocks import Chunking
 from jaxvec.training import devices, monitor, replicas
 from jaxvec.training.rounds import Carry, Position, Trainer, round_on
 from jaxvec.training.step import Table, Tables
 
 
+class Feed(Protocol):
+    """The host's source of int32 chunks, all of one `shape`, `chunks` of them an epoch."""
+
+    @property
+    def chunks(self) -> int: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def epoch(self, seed: int, epoch: int) -> Iterator[np.ndarray]: ...
+
+
 def train(
     trainer: Trainer,
     values: dict[str, np.ndarray],
-    chunking: Chunking,
+    feed: Feed,
     mesh: Mesh,
     epochs: int,
     seed: int,
@@ -28,12 +39,14 @@ def train(
     own = NamedSharding(mesh, PartitionSpec(replicas.AXIS))
     trainer = jax.device_put(trainer, NamedSharding(mesh, PartitionSpec()))
     carry = _replicate(trainer, values, own)
-    rounds = epochs * chunking.chunks // mesh.size
-    steps = rounds * chunking.capacity // (trainer.tiling.size * trainer.tiling.count)
+    rounds = epochs * feed.chunks // mesh.size
+    steps = rounds * int(np.prod(feed.shape)) // (trainer.tiling.size * trainer.tiling.count)
     measure_every = max(1, steps // 500, min(16, steps // 16))  # Short runs need enough rows too.
-    chunks = (chunk for epoch in range(epochs) for chunk in chunking.epoch(seed, epoch))
+    chunks = (chunk for epoch in range(epochs) for chunk in feed.epoch(seed, epoch))
 
-    shape = jax.ShapeDtypeStruct((mesh.size * chunking.capacity,), np.int32, sharding=own)
+    shape = jax.ShapeDtypeStruct(
+        (mesh.size * feed.shape[0], *feed.shape[1:]), np.int32, sharding=own
+    )
     run_round = (
         round_on(mesh).lower(trainer, carry, shape, Position(*np.zeros(5, np.int32))).compile()
     )

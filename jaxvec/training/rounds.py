@@ -1,7 +1,7 @@
 """A round: each device trains on one chunk, and then they merge. It is one compiled program."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -10,16 +10,30 @@ from jax.sharding import Mesh, PartitionSpec
 
 from jaxvec.models.contracts import Model
 from jaxvec.pipeline.randomness import fold
-from jaxvec.pipeline.tiles import Tiling
 from jaxvec.training import replicas
 from jaxvec.training.step import Descent, Tables, only_if, scratch_for, step
+
+
+class Tiler(Protocol):
+    """A pytree that cuts a chunk into batches of `count` tiles of `size` items."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def count(self) -> int: ...
+
+    def prepare(self, chunk: Array, key: Array) -> Any:
+        """Does what is done once a chunk. The result's `steps` is its number of batches."""
+
+    def tiles(self, prepared: Any, step: Array, /) -> Any: ...
 
 
 class Trainer(NamedTuple):
     """All that stays the same through a run."""
 
     model: Model
-    tiling: Tiling
+    tiling: Tiler
     descent: Descent
 
 
@@ -44,7 +58,7 @@ def _train_chunk(
     """Trains on one device's chunk. Also returns the sum of what its steps measured."""
     key = fold(fold(at.seed, at.round), jax.lax.axis_index(replicas.AXIS))
     model, tiling, descent = trainer
-    kept = tiling.subsample(chunk, fold(key, 0))
+    kept = tiling.prepare(chunk, fold(key, 0))
 
     def body(index: Array, carry: tuple) -> tuple:
         tables, scratch, total = carry

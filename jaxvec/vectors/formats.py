@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -13,11 +13,12 @@ from jaxvec import files
 from jaxvec.config import ExportOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.text.vocabulary import Word
-from jaxvec.vectors.space import Vectors
+from jaxvec.vectors.space import Vectors, dense
 
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})\s*")
 _TEXT_ROW = re.compile(rb"\s*\S+[ \t]+[-+\w.,]+[ -~\t]{2,}\s*|\s*\S+[ \t]+[-+.\d]+\s*")
 _UNWRITABLE = re.compile("^$|[ \t\n\r\v\f\ud800-\udfff]")
+_WIDEST_SPARSE = 20_000
 
 
 def read(path: Path) -> Vectors:
@@ -99,26 +100,50 @@ def _read_binary(path: Path, data: bytes, dim: int) -> tuple[list[Word], np.ndar
     return words, np.frombuffer(values, "<f4").reshape(len(words), dim)
 
 
+def rows_of(lines: Iterable[bytes]) -> Iterator[tuple[int, Word, list[bytes]]]:
+    """The number, the word and the other fields of each line that is not blank."""
+    for number, line in enumerate(lines, 1):
+        if fields := (line.removeprefix(codecs.BOM_UTF8) if number == 1 else line).split():
+            yield number, _word(fields[0]), fields[1:]
+
+
+def refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise JaxvecError(f"{path} exists. Choose another name, or pass --overwrite.")
+
+
+def spelled(words: Iterable[Word], format: str) -> list[bytes]:
+    """The words as fields between spaces. Refuses those that would not read back the same."""
+    spellings = Counter(map(str, words))
+    for word, times in spellings.items():
+        if times > 1 or _UNWRITABLE.search(word):
+            raise JaxvecError(
+                f"The word {word!r} is empty, repeated or has a space in it, which a "
+                f"{format} file cannot hold. Rename it, or keep using the workdir."
+            )
+    return [word.encode() for word in spellings]
+
+
 def export(vectors: Vectors, path: files.PathLike, **options: object) -> None:
     """Writes a vector file that reads back the same. The keywords are ExportOptions."""
     chosen = ExportOptions.of(options)
     path = files.path_of(path)
-    if path.exists() and not chosen.overwrite:
-        raise JaxvecError(f"{path} exists. Choose another name, or pass --overwrite.")
-    words = Counter(map(str, vectors.words))
-    for word, times in words.items():
-        if times > 1 or _UNWRITABLE.search(word):
-            raise JaxvecError(
-                f"The word {word!r} is empty, repeated or has a space in it, which a "
-                f"{chosen.format} file cannot hold. Rename it, or keep using the workdir."
-            )
-    matrix = np.asarray(vectors.matrix, "<f4")
-    numbers = b" %.9g" * matrix.shape[1]  # Nine digits give back every float32 exactly.
+    if not chosen.overwrite:
+        refuse_existing(path)
+    words, dim = spelled(vectors.words, chosen.format), vectors.matrix.shape[1]
+    if vectors.sparse and dim > _WIDEST_SPARSE:
+        raise JaxvecError(
+            f"These vectors are sparse, and a {chosen.format} file would hold {dim:,} numbers for "
+            f"each, over the limit of {_WIDEST_SPARSE:,}. Train with --model=svd, or in Python "
+            "save `vectors.matrix` with scipy.sparse.save_npz."
+        )
+    matrix = np.asarray(dense(vectors.matrix), "<f4")
+    numbers = b" %.9g" * dim  # Nine digits give back every float32 exactly.
     with files.writing(path) as stream:
         if chosen.format != "glove":
             stream.write(b"%d %d\n" % matrix.shape)
         for word, row in zip(words, matrix, strict=True):
             if chosen.format == "word2vec_binary":
-                stream.write(b"%s %s\n" % (word.encode(), row.tobytes()))
+                stream.write(b"%s %s\n" % (word, row.tobytes()))
             else:
-                stream.write(b"%s%s\n" % (word.encode(), numbers % tuple(row.tolist())))
+                stream.write(b"%s%s\n" % (word, numbers % tuple(row.tolist())))

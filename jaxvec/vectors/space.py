@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ class Vectors:
     """`matrix[i]` is the vector of `words[i]`. Queries pass through `tokenizer`, if any."""
 
     words: list[Word]
-    matrix: np.ndarray  # [V, d] float32
+    matrix: Any  # [V, d] float32: a NumPy array, or a SciPy CSR array if the vectors are sparse
     tokenizer: str | None = None
 
     def __repr__(self) -> str:
@@ -33,7 +34,12 @@ class Vectors:
         return self.find(word) is not None
 
     def __getitem__(self, word: Word) -> np.ndarray:
-        return self.matrix[self.index(word)]
+        row = self.index(word)
+        return dense(self.matrix[row : row + 1])[0]
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.matrix, np.ndarray)
 
     @cached_property
     def _rows(self) -> dict[Word, int]:
@@ -41,7 +47,7 @@ class Vectors:
         return dict(zip(reversed(self.words), range(len(self) - 1, -1, -1), strict=True))
 
     @cached_property
-    def unit(self) -> np.ndarray:
+    def unit(self) -> Any:
         """The matrix with rows of length 1, [V, d]. Rows of zeros stay so."""
         return _normalized(self.matrix)
 
@@ -64,6 +70,10 @@ class Vectors:
         hint = f"Close spellings: {', '.join(close)}." if close else "Try a more frequent word."
         raise UnknownWordError(f"{word!r} is not among the {len(self):,} words. {hint}")
 
+    def similarity(self, a: Word, b: Word) -> float:
+        """The cosine of two words."""
+        return float(_normalized(self[a]) @ _normalized(self[b]))
+
     def most_similar(self, word: Word, top: int = 10) -> list[tuple[Word, float]]:
         """The `top` other words by falling cosine."""
         return self._nearest([word], [1], top)
@@ -78,7 +88,7 @@ class Vectors:
         if top < 1:
             raise JaxvecError(f"--top must be at least 1, not {top}.")
         rows = [self.index(word) for word in words]
-        cosines = self.unit @ _normalized(np.array(signs, np.float32) @ self.unit[rows])
+        cosines = self.unit @ _normalized(np.array(signs, np.float32) @ dense(self.unit[rows]))
         cosines[rows] = -np.inf
         top = min(top, len(self) - len(set(rows)))
         best = np.argpartition(-cosines, top)[:top]
@@ -86,6 +96,17 @@ class Vectors:
         return [(self.words[row], float(cosines[row])) for row in best]
 
 
-def _normalized(rows: np.ndarray) -> np.ndarray:
-    lengths = np.sqrt(np.einsum("...d,...d->...", rows, rows))[..., None]
-    return rows / np.where(lengths > 0, lengths, 1)
+def dense(rows: Any) -> np.ndarray:
+    return rows if isinstance(rows, np.ndarray) else rows.toarray()
+
+
+def _normalized(rows: Any) -> Any:
+    if isinstance(rows, np.ndarray):
+        lengths = np.sqrt(np.einsum("...d,...d->...", rows, rows))[..., None]
+        return rows / np.where(lengths > 0, lengths, 1)
+
+    def with_values(values: np.ndarray) -> Any:
+        return type(rows)((values, rows.indices, rows.indptr), rows.shape)
+
+    lengths = np.sqrt(with_values(rows.data**2).sum(1))
+    return with_values(rows.data / np.where(lengths > 0, lengths, 1).repeat(np.diff(rows.indptr)))

@@ -1,6 +1,7 @@
 """A run's folder: its record, metrics and vectors. `docs/formats.md` describes the files."""
 
 import json
+import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
@@ -14,7 +15,7 @@ from jaxvec.errors import JaxvecError
 from jaxvec.vectors import formats
 from jaxvec.vectors.space import Vectors
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 RECORD = "config.json"
 METRICS = "metrics.jsonl"
@@ -23,8 +24,9 @@ WORDS = "words.json"
 COUNTS = "counts.npy"
 CONTEXTS = "contexts.npy"
 VECTORS = "vectors.npy"  # Written after the other arrays: a run is finished once it exists.
+SPARSE_VECTORS = "vectors.npz"  # In place of VECTORS.
 _LOCK = ".lock"
-_CONTENTS = (METRICS, CHECKPOINTS, WORDS, COUNTS, CONTEXTS, VECTORS, RECORD)
+_CONTENTS = (METRICS, CHECKPOINTS, WORDS, COUNTS, CONTEXTS, VECTORS, SPARSE_VECTORS, RECORD)
 
 
 def load(path: files.PathLike) -> Vectors:
@@ -37,16 +39,22 @@ def load(path: files.PathLike) -> Vectors:
         raise JaxvecError(f"{path} holds no finished run. Give a workdir or a vector file.")
     try:
         words = json.loads((path / WORDS).read_bytes())
-        matrix = np.asarray(np.load(path / VECTORS, mmap_mode="r"))
-        if matrix.ndim != 2 or len(matrix) != len(words):
+        if (path / SPARSE_VECTORS).exists():
+            from scipy.sparse import load_npz
+
+            matrix = load_npz(path / SPARSE_VECTORS)  # It allows no pickle.
+            matrix.check_format()
+        else:
+            matrix = np.asarray(np.load(path / VECTORS, mmap_mode="r"))
+        if matrix.ndim != 2 or matrix.shape[0] != len(words):
             raise ValueError(f"{len(words)} words, but vectors of shape {matrix.shape}")
-    except (OSError, ValueError, EOFError) as error:
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise JaxvecError(f"The run in {path} is damaged ({error}). Copy it again.") from error
     return Vectors(words, matrix, record["options"].get("tokenizer"))
 
 
 def finished(folder: Path) -> bool:
-    return (folder / VECTORS).exists()
+    return (folder / VECTORS).exists() or (folder / SPARSE_VECTORS).exists()
 
 
 def read_record(folder: Path) -> dict[str, Any] | None:
@@ -108,7 +116,14 @@ def append_metrics(folder: Path, metrics: Mapping[str, Any]) -> None:
 def finish(folder: Path, vectors: Vectors, counts: np.ndarray, contexts: np.ndarray | None) -> None:
     with files.writing(folder / WORDS) as stream:
         stream.write(json.dumps(vectors.words).encode())
-    for name, array in (COUNTS, counts), (CONTEXTS, contexts), (VECTORS, vectors.matrix):
+    for name, array in (COUNTS, counts), (CONTEXTS, contexts):
         if array is not None:
             with files.writing(folder / name) as stream:
                 np.save(stream, array)
+    with files.writing(folder / (SPARSE_VECTORS if vectors.sparse else VECTORS)) as stream:
+        if vectors.sparse:
+            from scipy.sparse import save_npz
+
+            save_npz(stream, vectors.matrix, compressed=False)
+        else:
+            np.save(stream, vectors.matrix)

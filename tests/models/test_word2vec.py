@@ -5,10 +5,11 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxvec import api, defaults, parts
+from jaxvec import api
 from jaxvec.config import Config
 from jaxvec.pipeline import huffman
 from jaxvec.pipeline.randomness import fold
+from jaxvec.recipes import word2vec
 from jaxvec.training.step import Table, gather
 
 WINDOW, NEGATIVES, DIM = 3, 4, 5
@@ -50,14 +51,14 @@ def setup(**options):
         {"window": WINDOW, "dim": DIM, "min_count": 1, "sample": 0, "batch_size": 192} | options
     )
     corpus = api.encode(LINES, config.corpus)
-    config = defaults.resolve(config, corpus)
-    model, tiling, _ = parts.trainer(config, corpus)
+    config = word2vec.resolve(config, corpus)
+    model, tiling, _ = word2vec.trainer(config, corpus)
     rng = np.random.default_rng(0)
     tables = {name: rng.normal(0, 0.7, shape) for name, shape in model.shapes(DIM).items()}
 
     def tiled(tables, draws):
         def once(seed):
-            kept = tiling.subsample(jnp.asarray(corpus.ids), fold(seed, 0))
+            kept = tiling.prepare(jnp.asarray(corpus.ids), fold(seed, 0))
             touched, batch = model.batch(tiling.tiles(kept, 0), fold(seed, 1))
             rows = gather({name: Table(values, {}) for name, values in tables.items()}, touched)
             return model.loss(rows, batch)[0]
@@ -112,8 +113,8 @@ def test_with_a_halo_and_no_sampling_it_is_exact_in_float64(options):
 def test_the_undivided_gradient_is_the_true_one_times_the_context_size():
     config = Config.of({"model": "cbow", "context": "line", "min_count": 1, "sample": 0})
     corpus = api.encode([list("abcd")], config.corpus)
-    model, tiling, _ = parts.trainer(defaults.resolve(config, corpus), corpus)
-    kept = tiling.subsample(jnp.asarray(corpus.ids), fold(0, 0))
+    model, tiling, _ = word2vec.trainer(word2vec.resolve(config, corpus), corpus)
+    kept = tiling.prepare(jnp.asarray(corpus.ids), fold(0, 0))
     touched, batch = model.batch(tiling.tiles(kept, 0), fold(0, 1))
     values = jnp.asarray(np.random.default_rng(0).normal(size=(4, DIM)))
     rows = gather({name: Table(values, {}) for name in touched}, touched)

@@ -1,0 +1,99 @@
+"""What the benchmarks share: their corpus, their scores, and the timing of a whole process."""
+
+import select
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+from absl import app, flags
+
+import jaxvec
+from jaxvec.config import CorpusOptions
+from jaxvec.files import path_of
+from jaxvec.text.corpus import LINE_END, encode
+
+LONGEST_LINE = 1000  # gensim drops text from longer ones.
+
+FLAGS = flags.FLAGS
+flags.DEFINE_string("corpus", None, "Anything that `jaxvec train` reads.", required=True)
+flags.DEFINE_integer("tokens", None, "Use only about this many of its first tokens.")
+flags.DEFINE_string("analogy", None, "Analogy file, scored on the 30,000 most frequent words.")
+flags.DEFINE_string("similarity", None, "Word similarity file.")
+flags.DEFINE_multi_string("flag", [], "A further flag for jaxvec, such as --flag=devices=1.")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # peak resident memory
+    heap: float  # the same, less mapped files
+
+
+def write_tokens(path: Path) -> int:
+    """Tokenizes once, so that all tools read the same plain file. Returns its token count."""
+    corpus = encode(FLAGS.corpus, CorpusOptions(min_count=1))
+    ids = corpus.ids[: FLAGS.tokens]
+    words = np.array(corpus.vocabulary.words, object)
+    with path.open("w", encoding="utf-8") as stream:
+        ends = np.append(np.flatnonzero(ids == LINE_END), len(ids)).tolist()
+        for start, end in zip([-1, *ends], ends, strict=False):
+            for at in range(start + 1, end, LONGEST_LINE):
+                stream.write(" ".join(words[ids[at : min(end, at + LONGEST_LINE)]]) + "\n")
+    return int((ids != LINE_END).sum())
+
+
+def jaxvec_command(name: str, options: Mapping[str, Any], more: Iterable[str] = ()) -> list[str]:
+    given = [*(f"{key}={value}" for key, value in options.items()), *more]
+    return [sys.executable, "-m", "jaxvec", name, "--noprogress", *(f"--{each}" for each in given)]
+
+
+def cost(command: list[str], **streams: Any) -> Cost:
+    """Runs a process. `streams` are Popen's `stdin`, `stdout` and `cwd`."""
+    began = time.perf_counter()
+    process = psutil.Popen(
+        command, stderr=subprocess.PIPE, **{"stdout": subprocess.DEVNULL} | streams
+    )
+    peak = heap = 0
+    said = b""
+    # The pipe closes when the process ends. Sampling more often would take time from its cores.
+    while True:
+        if select.select([process.stderr], [], [], 0.1)[0]:
+            if not (more := process.stderr.read1()):
+                break
+            said += more
+        memory = process.memory_info()
+        peak, heap = max(peak, memory.rss), max(heap, memory.rss - getattr(memory, "shared", 0))
+    if process.wait():
+        sys.exit(f"Failed: {' '.join(command)}\n{said.decode(errors='replace')}")
+    return Cost(time.perf_counter() - began, peak / 1e6, heap / 1e6)
+
+
+def scores(path: Path) -> tuple[float, float]:
+    """Analogy accuracy and Spearman's correlation; NaN where there is no file or no coverage."""
+    vectors = jaxvec.load(path)
+
+    def score(kind: str, restrict_vocab: int) -> float:
+        if not FLAGS[kind].value:
+            return np.nan
+        options = {kind: FLAGS[kind].value, "restrict_vocab": restrict_vocab}
+        value = jaxvec.evaluate(vectors, **options)[0].value
+        return np.nan if value is None else value
+
+    return score("analogy", 30_000), score("similarity", 300_000)
+
+
+def run(main: Callable[[], None]) -> None:
+    def checked(_: list[str]) -> None:
+        for path in filter(None, [FLAGS.analogy, FLAGS.similarity]):
+            if not path_of(path).exists():
+                sys.exit(f"No file at {path}.")
+        main()
+
+    try:
+        app.run(checked)
+    except jaxvec.JaxvecError as error:
+        sys.exit(str(error))

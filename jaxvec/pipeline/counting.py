@@ -1,0 +1,100 @@
+"""Counts co-occurrences a slab of the corpus at a time, as sparse matrix products.
+
+Within a slab, the windows around all the tokens of a word are laid end to end as that word's row,
+with columns that repeat. SciPy's product with the identity adds them up in a dense accumulator,
+so no pair is ever sorted or hashed, and the rows come out finished and in order.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.sparse import csr_array, eye_array
+
+from jaxvec import files, parallel
+from jaxvec.pipeline import cells
+from jaxvec.pipeline.window import Window
+from jaxvec.text.corpus import LINE_END
+
+_BYTES_A_TOKEN = 28  # Twice what a slab and its index take. The rest is for the threads.
+_BYTES_A_THREAD = 200e6  # A quarter of this is used.
+_READ = 2**20
+
+
+class Budget(NamedTuple):
+    """Slabs follow from the bytes alone, so the sums are rounded alike on any number of cores."""
+
+    bytes: float
+
+    @property
+    def threads(self) -> int:
+        return max(1, min(parallel.cores(), int(self.bytes // _BYTES_A_THREAD)))
+
+    @property
+    def tokens(self) -> int:
+        return min(2**30, int(self.bytes // _BYTES_A_TOKEN))
+
+
+def runs(
+    ids: np.ndarray, window: Window, keep: np.ndarray, seed: int, budget: Budget
+) -> Iterator[csr_array]:
+    """The bands of one [V, V] matrix after another, which add up to the counts."""
+    for slab in _slabs(ids, window, keep, seed, budget.tokens):
+        yield from _count(slab, window, len(keep), budget.threads)
+
+
+def _slabs(
+    ids: np.ndarray, window: Window, keep: np.ndarray, seed: int, capacity: int
+) -> Iterator[np.ndarray]:
+    """Subsampled ids, with a window's reach of the id V between lines. Each reuses the buffer.
+
+    A slab starts with the end of the one before, so that every token is once far enough from both
+    edges to be a center.
+    """
+    gap, overlap = len(keep), window.left + window.right
+    read = max(1, min(_READ, capacity // (8 * window.reach)))
+    slab = np.empty(min(capacity, len(ids) * window.reach) + overlap + window.reach, np.int32)
+    slab[:overlap], filled = gap, overlap
+    generator, thinned = np.random.default_rng(seed), keep.min() < 1
+    for start in range(0, len(ids), read):
+        part = ids[start : start + read]
+        ends = part == LINE_END
+        kept = generator.random(len(part)) < keep[part] if thinned else 1
+        part = np.where(ends, gap, part).repeat(np.where(ends, window.reach, kept))
+        files.page_out(ids)
+        if filled + len(part) > len(slab):
+            yield slab[:filled]
+            slab[:overlap], filled = slab[filled - overlap : filled], overlap
+        slab[filled : filled + len(part)] = part
+        filled += len(part)
+    yield slab[:filled]
+
+
+def _count(slab: np.ndarray, window: Window, words: int, threads: int) -> Iterator[csr_array]:
+    span = len(window.offsets)
+    windows = sliding_window_view(slab, span)
+    starts, places = _index(slab[window.left : len(slab) - window.right], words + 1)
+    piece = max(cells.BAND, words) // span + 1  # Tokens in one product.
+    weights = np.tile(window.weight(window.offsets), min(piece, len(places)))
+
+    def band(rows: tuple[int, int]) -> csr_array:
+        own = starts[rows[0] : rows[1] + 1]
+
+        def summed(first: int) -> csr_array:
+            held = own.clip(first, first + piece)
+            contexts = windows[places[held[0] : held[-1]]].ravel()
+            repeats = (weights[: len(contexts)], contexts, (held - first) * span, words + 1)
+            product = eye_array(len(own) - 1, format="csr") @ cells.from_parts(*repeats)
+            return product.tocsc()[:, :words].tocsr()  # Sorts the columns, and drops the gaps.
+
+        return cells.total(summed, range(own[0], max(own[-1], own[0] + 1), piece))
+
+    return parallel.mapped(band, cells.bands(starts[:-1], piece), threads)
+
+
+def _index(ids: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Id i is at `places[starts[i]:starts[i + 1]]`. To transpose is to sort by counting."""
+    each = np.arange(len(ids) + 1, dtype=np.int32)
+    by_id = csr_array((np.ones(len(ids), bool), ids, each), (len(ids), size)).tocsc()
+    return by_id.indptr.astype(np.int64), by_id.indices

@@ -1,0 +1,48 @@
+"""The co-occurrence matrix of a corpus or of Stanford's files, from the cache if it is there."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from jaxvec import progress
+from jaxvec.config import CacheOptions, Config
+from jaxvec.pipeline import cache, counting
+from jaxvec.pipeline.window import Window, keep_probabilities
+from jaxvec.text.corpus import Corpus
+from jaxvec.vectors import stanford
+from jaxvec.vectors.cooccurrence import Cooccurrence
+
+
+def of_corpus(config: Config, corpus: Corpus, tokenizer: str | None) -> Cooccurrence:
+    window, sample, cap = (
+        Window.of(config.window, corpus),
+        config.window.sample,
+        config.window.max_count,
+    )
+    keep = keep_probabilities(corpus.vocabulary.counts, sample)
+    seed = config.optimizer.seed if sample else None
+    digest = hashlib.sha256(
+        json.dumps([corpus.digest, window, sample, seed, cap]).encode()
+    ).hexdigest()
+    cells, reused = cache.cached(
+        digest,
+        len(keep),
+        lambda budget: counting.runs(corpus.ids, window, keep, seed or 0, budget),
+        cap,
+        config.cache,
+    )
+    verb = "Reused the counts of" if reused else "Counted"
+    progress.say(f"{verb} {len(cells.values):,} pairs of words.", config.runtime.progress)
+    return Cooccurrence(corpus.vocabulary, cells, digest, tokenizer)
+
+
+def of_files(path: Path, vocab: Path | None, options: CacheOptions) -> Cooccurrence:
+    if path.is_dir():
+        path /= stanford.CELLS
+    vocabulary = stanford.read_vocabulary(vocab or path.with_name(stanford.VOCAB))
+    digest, words = stanford.digest(path, vocabulary), len(vocabulary.words)
+    cells, _ = cache.cached(
+        digest, words, lambda budget: stanford.runs(path, words, budget), None, options
+    )
+    stanford.refuse_cut_off(path, cells)
+    return Cooccurrence(vocabulary, cells, digest)

@@ -1,0 +1,97 @@
+"""Chooses word2vec's unset options, once the corpus is known. `docs/method.md` says why."""
+
+import math
+
+import numpy as np
+
+from jaxvec.config import Config
+from jaxvec.errors import JaxvecError
+from jaxvec.pipeline.window import Window, keep_probabilities
+from jaxvec.recipes import descent
+from jaxvec.text.corpus import Corpus
+from jaxvec.training import devices
+
+_SGD_RATES = {
+    ("skipgram", "negative"): 0.05,
+    ("skipgram", "hierarchical"): 0.035,
+    ("skipgram", "softmax"): 0.035,
+    ("cbow", "negative"): 0.05,
+    ("cbow", "hierarchical"): 0.04,
+    ("cbow", "softmax"): 0.05,
+}
+_OTHER_RATES = {"adagrad": 0.25, "adam": 0.02}
+_CPU_BATCHES = {"negative": 512, "hierarchical": 256, "softmax": 256}  # These stay in the cache.
+_ACCELERATOR_BATCHES = {"negative": 16384, "hierarchical": 4096, "softmax": 1024}
+
+
+def kept_counts(config: Config, corpus: Corpus) -> np.ndarray:
+    """How often each word is expected to survive subsampling in an epoch."""
+    counts = corpus.vocabulary.counts
+    return counts * keep_probabilities(counts, config.window.sample)
+
+
+def with_sample(config: Config, corpus: Corpus) -> Config:
+    """At the usual threshold, every word of a tiny corpus would be thinned as a frequent one."""
+    return config.fill(sample=min(1, max(1e-3, 10 / corpus.tokens)))
+
+
+def resolve(config: Config, corpus: Corpus) -> Config:
+    config = with_sample(config, corpus)
+    objective, optimizer = config.model.objective, config.optimizer
+    reach = Window.of(config.window, corpus).reach
+    trained = optimizer.epochs * kept_counts(config, corpus).sum()
+
+    tile = optimizer.tile_size or min(_tile_size(config, reach), optimizer.batch_size or 2**31)
+    usual = (_CPU_BATCHES if devices.on_cpu() else _ACCELERATOR_BATCHES)[objective]
+    if optimizer.halo is False and tile <= reach:
+        raise JaxvecError(f"--nohalo needs a --tile_size above the window of {reach}, not {tile}.")
+
+    return config.fill(
+        tile_size=tile,
+        batch_size=descent.batch_size(config, usual, tile, trained),
+        halo=2 * tile < 3 * reach,
+        shared_negatives=_shared_negatives(config, corpus, tile),
+        path_slots=0.85 if config.model.model == "cbow" else 1.0,
+        learning_rate=_learning_rate(config, corpus),
+        devices=descent.device_count(config, len(corpus.vocabulary.words), trained),
+    )
+
+
+def _round_up(value: float, multiple: int) -> int:
+    return multiple * math.ceil(value / multiple)
+
+
+def _tile_size(config: Config, reach: int) -> int:
+    if config.model.model == "cbow":
+        least = 24 if config.model.objective == "negative" else 16
+        return min(64, max(least, _round_up(1.5 * reach, 16)))
+    if config.noise.shared_negatives == 0:
+        return 1
+    return _round_up(1.5 * reach, 8 if config.model.objective == "hierarchical" else 16)
+
+
+def _pairs(config: Config, corpus: Corpus) -> float:
+    """About how many examples one hidden vector takes part in."""
+    mean_line = corpus.tokens / (len(corpus.ids) - corpus.tokens)
+    return (
+        1
+        if config.model.model == "cbow"
+        else min(Window.of(config.window, corpus).total, mean_line)
+    )
+
+
+def _learning_rate(config: Config, corpus: Corpus) -> float:
+    if config.optimizer.optimizer != "sgd":
+        return _OTHER_RATES[config.optimizer.optimizer]
+    rate = _SGD_RATES[config.model.model, config.model.objective]
+    if config.model.model == "skipgram":  # Long vectors lose analogies at a high rate.
+        rate = min(rate, max(0.025, rate * math.sqrt(100 / config.model.dim)))
+    # A center's pairs move it all at once, so very many of them need a lower rate.
+    return min(rate, 1 / _pairs(config, corpus))
+
+
+def _shared_negatives(config: Config, corpus: Corpus, tile: int) -> int:
+    """Enough that one stands for about two of the negatives that a center would draw itself."""
+    own = config.noise.negatives * _pairs(config, corpus)
+    least = max(min(own / 2, 128), 2 * config.noise.negatives, tile / 2)
+    return _round_up(least, 4 if config.model.model == "cbow" else 16)
