@@ -79,7 +79,7 @@ def compare_cells(folder: Path) -> str:
     same = np.array_equal(a.indptr, b.indptr) and np.array_equal(a.indices, b.indices)
     if not same or len(own.words) != len(order) or (error := abs(b.data / a.data - 1).max()) > 1e-9:
         sys.exit("The two tools counted different cells or values.")
-    return f"Both counted the same {a.nnz:,} cells; values differ by at most {error:.0e} of their size."
+    return f"Both counted the same {a.nnz:,} cells, to a relative error of {error:.0e}."
 
 
 def show(job: str, tool: str, spent: Cost, peer: Cost | None, scored: tuple = ()) -> None:

@@ -54,9 +54,8 @@ def jaxvec_command(name: str, options: Mapping[str, Any], more: Iterable[str] = 
 def cost(command: list[str], **streams: Any) -> Cost:
     """Runs a process. `streams` are Popen's `stdin`, `stdout` and `cwd`."""
     began = time.perf_counter()
-    process = psutil.Popen(
-        command, stderr=subprocess.PIPE, **{"stdout": subprocess.DEVNULL} | streams
-    )
+    streams.setdefault("stdout", subprocess.DEVNULL)
+    process = psutil.Popen(command, stderr=subprocess.PIPE, **streams)
     peak = heap = 0
     said = b""
     # The pipe closes when the process ends. Sampling more often would take time from its cores.

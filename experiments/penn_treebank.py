@@ -19,7 +19,7 @@ EXPECTED = {
     "toyota": {"motor", "nissan", "honda", "lexus"},
 }
 
-tokens = treebank.penn["train"].replace("\n", " <eos> ").split()
+tokens = treebank.penn["train"].strip().replace("\n", " <eos> ").split() + ["<eos>"]
 vectors = jaxvec.train(
     [tokens],
     model="svd",

@@ -1,6 +1,7 @@
 """Every option, defined once. Each is a flag and a keyword of the same name. Imports no JAX."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -90,6 +91,9 @@ class ModelOptions(Options):
         only=_WORD2VEC,
     )
     dim: int = option(100, "Length of a vector.", low=1, only={"model": (*TRAINED, "svd")})
+    init_from: str | None = option(
+        None, "Start from this workdir or vector file, and keep all its words.", only=_TRAINED
+    )
     add_context: bool = option(
         False,
         "Give each word's vector plus its vector as a context.",
@@ -176,9 +180,16 @@ class OptimizerOptions(Options):
     )
     batch_size: int | None = option(
         None,
-        "Tokens, or GloVe's cells, in one step of one device.",
+        "Tokens, or GloVe's cells, in one step of one copy of the tables.",
         low=1,
         high=2**22,
+        only=_TRAINED,
+    )
+    round_size: int | None = option(
+        None,
+        "Tokens or cells that all devices read between two merges.",
+        low=1024,
+        high=2**27,
         only=_TRAINED,
     )
     tile_size: int | None = option(
@@ -200,17 +211,88 @@ class OptimizerOptions(Options):
 
 
 @dataclass(frozen=True)
-class RuntimeOptions(Options):
-    """No part of a run's identity."""
+class ScoreOptions(Options):
+    similarity: tuple[str, ...] = option(
+        (), "A file of word pairs with scores; may be repeated.", only=_TRAINED
+    )
+    analogy: tuple[str, ...] = option(
+        (), "A file of four-word analogies; may be repeated.", only=_TRAINED
+    )
+    restrict_vocab: int = option(
+        300_000, "Score only this many of the most frequent words.", low=1, only=_TRAINED
+    )
 
-    devices: int | None = option(None, "Cores or accelerators to train on.", low=1, only=_TRAINED)
+
+@dataclass(frozen=True)
+class RuntimeOptions(Options):
+    devices: int | None = option(
+        None,
+        "Cores or accelerators to train on, in all processes.",
+        low=1,
+        high=4096,
+        only=_TRAINED,
+    )
+    parallel: str | None = option(
+        None,
+        "`replicas` merge now and then; `exact` splits one copy of the tables across the devices.",
+        choices=("replicas", "exact"),
+        only=_TRAINED,
+    )
+    deterministic: bool = option(
+        False, "Repeat bit for bit on a GPU too, more slowly.", only=_TRAINED
+    )
+    checkpoint_seconds: float = option(300.0, "Time between two checkpoints.", low=0, only=_TRAINED)
     progress: bool = option(True, "Show counts and a progress bar on standard error.")
 
 
 @dataclass(frozen=True)
-class CacheOptions(Options):
-    """No part of a run's identity either."""
+class HostOptions(Options):
+    coordinator: str | None = option(None, "HOST:PORT of process 0, to join others.", only=_TRAINED)
+    processes: int | None = option(None, "How many processes join there.", low=1, only=_TRAINED)
+    process_id: int | None = option(None, "Which of them this is, from 0.", low=0, only=_TRAINED)
+    cluster: str | None = option(
+        None,
+        "Take those three from this kind of cluster.",
+        choices=("slurm", "ompi", "k8s", "gcetpu", "gketpu"),
+        only=_TRAINED,
+    )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        given = [each is not None for each in (self.coordinator, self.processes, self.process_id)]
+        if any(given) and not all(given) and not self.cluster:
+            raise JaxvecError(
+                "Give --coordinator, --processes and --process_id together, or --cluster."
+            )
+        if self.coordinator is not None and not re.fullmatch(r".+:\d{1,5}", self.coordinator):
+            raise JaxvecError(f"--coordinator must be HOST:PORT, not {self.coordinator!r:.60}.")
+        if (self.process_id or 0) >= (self.processes or 2**31):
+            raise JaxvecError(f"--process_id counts from 0, so it must be below {self.processes}.")
+
+    @property
+    def several(self) -> bool:
+        return bool(self.coordinator or self.cluster)
+
+
+@dataclass(frozen=True)
+class WatchOptions(ScoreOptions):
+    held_out: tuple[str, ...] = option(
+        (), "Text whose loss is reported during training.", only=_TRAINED
+    )
+    score_every: float = option(
+        1.0, "Epochs between two such reports.", positive=True, only=_TRAINED
+    )
+    tensorboard: bool = option(
+        False, "Also write metrics and scores for TensorBoard.", only=_TRAINED
+    )
+
+    @property
+    def scored(self) -> bool:
+        return bool(self.held_out or self.similarity or self.analogy)
+
+
+@dataclass(frozen=True)
+class CacheOptions(Options):
     memory_gb: float = option(
         2.0, "Memory for counting; more is spilled to disk.", low=1e-4, only=_COUNTED
     )
@@ -220,16 +302,22 @@ class CacheOptions(Options):
     cache_gb: float = option(10.0, "Room for older counts there.", low=0, only=_COUNTED)
 
 
+# No part of a run's identity: these may change when it resumes.
+INCIDENTAL = [
+    name
+    for group in (RuntimeOptions, HostOptions, WatchOptions, CacheOptions)
+    for name in group.names()
+]
+
+
 @dataclass(frozen=True)
 class QueryOptions(Options):
     top: int = option(10, "How many words to show.", low=1)
 
 
 @dataclass(frozen=True)
-class EvaluationOptions(TextOptions):
-    similarity: tuple[str, ...] = option((), "A file of word pairs with scores; may be repeated.")
-    analogy: tuple[str, ...] = option((), "A file of four-word analogies; may be repeated.")
-    restrict_vocab: int = option(300_000, "Use only this many of the most frequent words.", low=1)
+class EvaluationOptions(ScoreOptions, TextOptions):
+    pass
 
 
 @dataclass(frozen=True)
@@ -252,6 +340,8 @@ class Config:
     factors: FactorOptions
     optimizer: OptimizerOptions
     runtime: RuntimeOptions
+    hosts: HostOptions
+    watch: WatchOptions
     cache: CacheOptions
 
     @classmethod

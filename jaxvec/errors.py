@@ -13,3 +13,11 @@ class UnknownWordError(JaxvecError, KeyError):
 
 class DivergedError(JaxvecError):
     """Training blew up, and no result was saved."""
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM ended a run after a checkpoint. `signal` is None in the other processes."""
+
+    def __init__(self, epoch: float, signal: int | None) -> None:
+        super().__init__(f"Stopped and saved at epoch {epoch:.2f}. The same command resumes.")
+        self.signal = signal

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-import platformdirs
 
 from jaxvec.errors import JaxvecError
 
@@ -40,8 +39,11 @@ def path_of(given: PathLike) -> Path:
 
 
 def cache_folder(given: PathLike | None = None) -> Path:
-    default = os.environ.get("JAXVEC_CACHE") or platformdirs.user_cache_path("jaxvec")
-    return path_of(given or default)
+    if given := given or os.environ.get("JAXVEC_CACHE"):
+        return path_of(given)
+    import platformdirs
+
+    return platformdirs.user_cache_path("jaxvec")
 
 
 def page_out(array: np.ndarray) -> None:

@@ -10,14 +10,20 @@ from tqdm import tqdm
 
 def say(text: str, shown: bool) -> None:
     if shown:
-        print(text, file=sys.stderr, flush=True)
+        tqdm.write(text, file=sys.stderr)
+
+
+def say_scores(epoch: float, scores: Mapping[str, float | None], shown: bool) -> None:
+    listed = ", ".join(f"{name} {value:.3f}" for name, value in scores.items() if value is not None)
+    say(f"Epoch {epoch:.2f}: {listed or 'nothing is covered'}", shown)
 
 
 @contextmanager
-def bar(words: int, shown: bool) -> Iterator[Callable[[Mapping[str, Any]], None]]:
+def bar(words: int, done: int, shown: bool) -> Iterator[Callable[[Mapping[str, Any]], None]]:
     """A progress bar, and the function that takes each row of metrics."""
     with tqdm(
         total=words,
+        initial=done,
         disable=not shown,
         bar_format="{percentage:3.0f}%|{bar:30}| {elapsed}, {remaining} left{postfix}",
         mininterval=0.2 if sys.stderr.isatty() else 5,  # Keeps log files short.

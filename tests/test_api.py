@@ -74,7 +74,7 @@ def test_the_workdir(topics_file, tmp_path):
     assert record["format_version"] == 2 and record["corpus"]["tokens"] == 18_000
     assert metrics(tmp_path)[-1]["words"] == 5 * 18_000
     with ocp.CheckpointManager(tmp_path / "checkpoints") as manager:
-        tables = manager.restore(manager.latest_step(), args=ocp.args.StandardRestore())
+        tables = manager.restore(manager.latest_step(), args=ocp.args.PyTreeRestore())
     np.testing.assert_array_equal(tables["inputs"]["values"], vectors.matrix)
     np.testing.assert_array_equal(jaxvec.load(tmp_path)["T0W1!"], vectors["t0w1"])
     repeated = jaxvec.train(topics_file, progress=False, **record["options"])
@@ -109,9 +109,8 @@ def test_divergence_stops_the_run_and_frees_the_workdir(topics, tmp_path, max_mo
     with pytest.raises(DivergedError, match="--learning_rate"):
         jaxvec.train(topics, tmp_path, learning_rate=1000, max_move=max_move, **QUICK)
     assert not (tmp_path / "vectors.npy").exists()
-    failed = (tmp_path / "config.json").read_text()
     assert len(jaxvec.train(topics, tmp_path, **QUICK)) == 60
-    assert (tmp_path / "unfinished" / "1" / "config.json").read_text() == failed
+    assert "1000.0" in (tmp_path / "unfinished" / "1" / "config.json").read_text()
 
 
 def test_a_failed_checkpoint_keeps_the_vectors(topics, tmp_path, monkeypatch):
@@ -158,7 +157,6 @@ def test_a_corpus_without_pairs_is_refused():
     [
         ({"dim": 2 * 10**9}, "GB of memory.*--dim"),
         ({"batch_size": 2**22, "negatives": 1000, "shared_negatives": 0}, "--batch_size"),
-        ({"devices": 64}, "at most 4"),
         ({"tokenizer": "words"}, "verbatim"),
         ({"batch_size": 8, "tile_size": 16}, "at least --tile_size"),
         ({"halo": False, "tile_size": 4}, "--nohalo needs"),

@@ -4,9 +4,10 @@ import gc
 import importlib
 import io
 import os
+import signal
 import sys
 
-from jaxvec.errors import JaxvecError
+from jaxvec.errors import JaxvecError, Stopped
 
 COMMANDS = ("train", "count", "neighbors", "analogy", "evaluate", "export")
 
@@ -18,6 +19,8 @@ def main() -> None:
     # and once more at exit, would take most of a second.
     gc.set_threshold(200_000)
     status = run(sys.argv[1:])
+    if status == 1 and (jax := sys.modules.get("jax")) and jax.distributed.is_initialized():
+        os._exit(status)  # An orderly exit would wait minutes for processes that never come.
     gc.freeze()
     sys.exit(status)
 
@@ -41,6 +44,9 @@ def run(arguments: list[str]) -> int:
     except (JaxvecError, OSError) as error:
         print(f"jaxvec: {error}", file=sys.stderr)
         return 1
+    except Stopped as stopped:
+        print(f"jaxvec: {stopped}", file=sys.stderr)
+        return 128 + (stopped.signal or signal.SIGTERM)
     except KeyboardInterrupt:
         print("jaxvec: Interrupted.", file=sys.stderr)
         return 130

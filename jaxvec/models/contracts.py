@@ -25,7 +25,11 @@ class Model(Protocol):
     def initial_tables(self, dim: int, seed: int) -> dict[str, np.ndarray]: ...
 
     def batch(self, tiles: Any, key: Array) -> tuple[dict[str, Rows], Any]:
-        """The rows of each table that a step touches, and all else that the loss needs."""
+        """The rows of each table that a step touches, and all else that the loss needs.
+
+        So that devices can share the tiles out, every array but a `load` has them as its first
+        axis, and a tile of zeros has no loss.
+        """
 
     def loss(self, rows: dict[str, Any], batch: Any) -> tuple[Array, Array]:
         """The summed loss of the gathered rows, and the total weight of its examples."""

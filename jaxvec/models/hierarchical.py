@@ -31,8 +31,8 @@ class Turns(NamedTuple):
 
 class Paths(NamedTuple):
     top: Turns  # [n, B, H]
-    deep: Turns  # [n, B, slots], or [n * slots, width] if one to one
-    owners: Array  # [n * slots] the target, counted across tiles, on whose path each slot is
+    deep: Turns  # [n, B, slots], or [pools, slots, width] if one to one
+    owners: Array  # [pools, slots] the target in the pool on whose path each slot is
 
 
 @struct.dataclass
@@ -42,10 +42,13 @@ class Hierarchical:
     segments: Array | np.ndarray  # [S, width] deep paths: 4 × row + _LEFT or _RIGHT; 0 to pad
     bounds: Array | np.ndarray  # [2, V] where each word's segments start, and how many it has
     slots: float = struct.field(pytree_node=False)  # for each target; a slot holds a segment
+    pooled: bool = struct.field(
+        pytree_node=False, default=True
+    )  # No use to devices that share tiles.
 
     @classmethod
     def of(
-        cls, tree: Tree, frequencies: np.ndarray, room: float, one_to_one: bool
+        cls, tree: Tree, frequencies: np.ndarray, room: float, one_to_one: bool, pooled: bool = True
     ) -> "Hierarchical":
         """A target has slots for `room` times the segments of an average path."""
         # One to one, a segment of several nodes wastes some room, but is scored in one
@@ -66,7 +69,9 @@ class Hierarchical:
         segments = np.pad(codes[used], [(0, 1), (0, 0)])  # Never empty.
         lengths = used.sum(1, np.int32)
         bounds = np.stack([np.cumsum(lengths, dtype=np.int32) - lengths, lengths])
-        return cls(top_turns, passing, segments, bounds, room * float(frequencies @ lengths))
+        return cls(
+            top_turns, passing, segments, bounds, room * float(frequencies @ lengths), pooled
+        )
 
     def sizes(self) -> dict[str, int]:
         top = len(self.top_frequencies)
@@ -81,33 +86,36 @@ class Hierarchical:
 
         if examples.one_to_one:  # No product ties a path to its tile, so tiles pool their slots.
             top = Turns(*(weights[..., None] * marks))
-            lengths = (lengths * (weights > 0)).reshape(1, -1)
+            lengths = (lengths * (weights > 0)).reshape(1 if self.pooled else tiles, -1)
+            starts, pool = starts.reshape(lengths.shape), weights.reshape(lengths.shape)
             owners, depths, scale = _pack(lengths, self.slots, key)
-            passing = (scale * jnp.take(weights, owners, mode="clip")).reshape(-1, 1)
-            shape: tuple[int, ...] = (owners.size, -1)
+            passing = (scale * jnp.take_along_axis(pool, owners, 1, mode="clip"))[..., None]
+            shape: tuple[int, ...] = (*owners.shape, -1)
         else:
             top = Turns(weights @ marks[0], weights @ marks[1])
             owners, depths, scale = _pack(lengths * (weights.sum(1) > 0), self.slots, key)
             on_path = jax.nn.one_hot(owners, size, dtype=jnp.float32, axis=1)
             passing = weights @ (scale[:, None] * on_path)
-            owners += size * jnp.arange(tiles, dtype=jnp.int32)[:, None]
             shape = (tiles, 1, -1)
 
-        places = jnp.take(starts, owners, mode="clip") + depths
+        places = jnp.take_along_axis(starts, owners, 1, mode="clip") + depths
         codes = jnp.take(self.segments, places, 0, mode="clip").reshape(shape)
         deep = Turns(*(passing * (codes & 3 == way) for way in (_LEFT, _RIGHT)))
         rows: dict[str, Rows] = {
             "top_nodes": AllRows(weights.sum() * self.top_frequencies),
-            "deep_nodes": codes.reshape(len(codes), -1) >> 2,
+            "deep_nodes": (codes if examples.one_to_one else codes[:, 0]) >> 2,
         }
-        return rows, Paths(top, deep, owners.ravel())
+        return rows, Paths(top, deep, owners)
 
     def loss(self, hidden: Array, rows: dict[str, Any], examples: Examples, paths: Paths) -> Array:
         flat = hidden.reshape(-1, hidden.shape[-1])
         top = scores(flat, rows["top_nodes"]).reshape(paths.top.left.shape)
         if examples.one_to_one:
-            owners = jnp.take(flat, paths.owners, 0, mode="clip")
-            deep = jnp.einsum("swd,sd->sw", rows["deep_nodes"], owners)
+            pools, nodes = len(paths.owners), rows["deep_nodes"]
+            owners = paths.owners + len(flat) // pools * jnp.arange(pools, dtype=jnp.int32)[:, None]
+            owned = jnp.take(flat, owners.ravel(), 0, mode="clip")
+            deep = jnp.einsum("swd,sd->sw", nodes.reshape(-1, *nodes.shape[2:]), owned)
+            deep = deep.reshape(nodes.shape[:-1])
         else:
             deep = scores(hidden, rows["deep_nodes"])
         return (

@@ -1,47 +1,66 @@
-"""The host's share of the pipeline: shuffled blocks of raw ids, packed into equal chunks."""
+"""The host's share of the pipeline: shuffled blocks of raw data, packed into equal chunks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from jaxvec import files
 from jaxvec.text.corpus import LINE_END
 
 # A block runs on to the end of its line, if that is within another BLOCK tokens. So lines up to
 # this length stay whole, and longer ones are cut as word2vec.c cuts them at 1,000 tokens.
 BLOCK = 1024
 _SLAB = 2**22
+_RESIDENT = 2**28  # Bytes of a mapped file that are left in memory once read.
 
 
 class Chunking(NamedTuple):
-    """A corpus as blocks, and how many chunks an epoch has."""
+    """Ids, or records of them, as blocks. A chunk has the same blocks on any devices."""
 
-    ids: np.ndarray
+    data: np.ndarray  # [items, ...] int32
     cuts: np.ndarray  # [blocks + 1] where each block starts
-    chunks: int
-    capacity: int
+    longest: int  # No block is longer.
+    size: int  # Items in a chunk, at most about.
 
     @property
-    def shape(self) -> tuple[int]:
-        return (self.capacity,)
+    def chunks(self) -> int:
+        """In an epoch."""
+        return -(-(len(self.data) + len(self.cuts)) // self.size)
+
+    def blank(self, shares: int) -> np.ndarray:
+        """One of a chunk's `shares`, all padding."""
+        capacity = -(-self.size // shares) + self.longest + 2
+        return np.full((capacity, *self.data.shape[1:]), LINE_END, np.int32)
+
+    def reader(self, seed: int, epoch: int, shares: int) -> Callable[[int, int], np.ndarray]:
+        """`read(chunk, share)`. Together these hold every block once, and the rest is LINE_END."""
+        order = np.random.default_rng([seed, epoch]).permutation(len(self.cuts) - 1)
+        blocks = np.c_[self.cuts[order], np.diff(self.cuts)[order]]
+        ends = np.cumsum(blocks[:, 1] + 1)
+
+        def read(chunk: int, share: int) -> np.ndarray:
+            marks = [
+                int(ends[-1]) * (chunk * shares + share + n) // (self.chunks * shares)
+                for n in (0, 1)
+            ]
+            first, last = np.searchsorted(ends, marks, side="right")
+            result, data, at = self.blank(shares), self.data, 0
+            for start, size in blocks[first:last].tolist():
+                result[at : at + size] = data[start : start + size]
+                at += size + 1  # The gap ends the window.
+            if data.nbytes > _RESIDENT:
+                files.page_out(data)
+            return result
+
+        return read
 
     def epoch(self, seed: int, epoch: int) -> Iterator[np.ndarray]:
-        """Every block once, in chunks of shape [capacity] that are padded with LINE_END."""
-        order = np.random.default_rng([seed, epoch]).permutation(len(self.cuts) - 1)
-        starts, sizes = self.cuts[order], np.diff(self.cuts)[order]
-        ends = np.cumsum(sizes + 1)
-        shares = np.searchsorted(ends, np.linspace(0, ends[-1], self.chunks + 1), side="right")
-        for first, last in zip(shares[:-1], shares[1:], strict=True):
-            chunk = np.full(self.capacity, LINE_END, np.int32)
-            at = 0
-            for start, size in np.c_[starts[first:last], sizes[first:last]].tolist():
-                chunk[at : at + size] = self.ids[start : start + size]
-                at += size + 1  # The gap ends the window.
-            yield chunk
+        read = self.reader(seed, epoch, 1)
+        return (read(chunk, 0) for chunk in range(self.chunks))
 
 
-def chunking(ids: np.ndarray, chunk_tokens: int, multiple: int = 1) -> Chunking:
-    """Chunks of at most about `chunk_tokens`; their number is a multiple of `multiple`."""
+def chunking(ids: np.ndarray, chunk_tokens: int) -> Chunking:
     cuts = [np.array([0, len(ids)])]
     for start in range(0, len(ids), _SLAB):
         slab = ids[start : start + _SLAB + BLOCK]
@@ -49,6 +68,5 @@ def chunking(ids: np.ndarray, chunk_tokens: int, multiple: int = 1) -> Chunking:
         line_ends = np.append(np.flatnonzero(slab == LINE_END), 2 * _SLAB)
         following = line_ends[np.searchsorted(line_ends, marks)]
         cuts.append(start + np.where(following - marks < BLOCK, following + 1, marks))
-    distinct = np.unique(np.concatenate(cuts))
-    rounds = -(-(len(ids) + len(distinct)) // (chunk_tokens * multiple))
-    return Chunking(ids, distinct, rounds * multiple, chunk_tokens + 2 * BLOCK + 2)
+        files.page_out(ids)
+    return Chunking(ids, np.unique(np.concatenate(cuts)), 2 * BLOCK, chunk_tokens)

@@ -1,11 +1,8 @@
 """GloVe's batches. A tile is one word with a few of its cells, so they share that word's row."""
 
-import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,10 +12,10 @@ from jax import Array
 from scipy.sparse import csr_array
 
 from jaxvec.errors import JaxvecError
+from jaxvec.pipeline.blocks import Chunking
 from jaxvec.pipeline.cells import Cells
 
 _BLOCK = 64  # Tiles in one read, at most.
-_PADDING = -1
 
 
 class CellTiles(NamedTuple):
@@ -29,6 +26,8 @@ class CellTiles(NamedTuple):
 
 class Loaded(NamedTuple):
     records: Array
+    places: Array  # Of the records that are no padding.
+    used: Array  # How many those are.
     steps: Array
 
 
@@ -43,62 +42,49 @@ class CellTiling:
     count: int = struct.field(pytree_node=False)
 
     def prepare(self, chunk: Array, key: Array) -> Loaded:
-        used = (chunk[:, 0] != _PADDING).sum(dtype=jnp.int32)
-        return Loaded(chunk, (used + self.count - 1) // self.count)
+        real, size = chunk[:, 0] >= 0, len(chunk)
+        ranks, used = jnp.cumsum(real, dtype=jnp.int32) - 1, real.sum(dtype=jnp.int32)
+        places = jnp.zeros(size, jnp.int32).at[jnp.where(real, ranks, size)]
+        return Loaded(
+            chunk,
+            places.set(jnp.arange(size, dtype=jnp.int32), mode="drop"),
+            used,
+            -(-used // self.count),
+        )
 
     def tiles(self, loaded: Loaded, step: Array) -> CellTiles:
-        records = jax.lax.dynamic_slice_in_dim(loaded.records, step * self.count, self.count)
+        """A batch takes its tiles at even distances, so from all of the chunk's blocks."""
+        ranks = step + loaded.steps * jnp.arange(self.count, dtype=jnp.int32)
+        records = jnp.take(
+            loaded.records, jnp.take(loaded.places, ranks, mode="clip"), 0, mode="clip"
+        )
+        records *= ((ranks < loaded.used) & (step < loaded.steps))[:, None]
         words, contexts, bits = jnp.split(records, [1, 1 + self.size], 1)
-        counts = jax.lax.bitcast_convert_type(bits, jnp.float32)
-        return CellTiles(words[:, 0].clip(0), contexts, counts)
+        return CellTiles(words[:, 0], contexts, jax.lax.bitcast_convert_type(bits, jnp.float32))
 
 
-class TileFile(NamedTuple):
-    """The tiles on disk, shuffled within bands of rows. A chunk mixes blocks from all over it."""
-
-    file: IO[bytes]
-    tiles: int
-    shape: tuple[int, int]  # Of a chunk.
-    block: int
-    chunks: int  # In an epoch.
-
-    def epoch(self, seed: int, epoch: int) -> Iterator[np.ndarray]:
-        """Every tile once, in chunks that are padded at the end."""
-        generator = np.random.default_rng([seed, epoch])
-        size = 4 * self.block * self.shape[1]
-        order = generator.permutation(-(-self.tiles // self.block))
-        for blocks in np.array_split(order, self.chunks):
-            read = b"".join(os.pread(self.file.fileno(), size, at * size) for at in blocks.tolist())
-            records = np.frombuffer(read, np.int32).reshape(-1, self.shape[1])
-            chunk = np.empty(self.shape, np.int32)
-            records.take(generator.permutation(len(records)), 0, chunk[: len(records)], "clip")
-            chunk[len(records) :] = 0
-            chunk[len(records) :, 0] = _PADDING
-            yield chunk
-
-
-@contextmanager
-def tile_file(
-    cells: Cells, tiling: CellTiling, steps: int, multiple: int, seed: int, scratch: Path | None
-) -> Iterator[TileFile]:
-    """Chunks of at most `steps` batches; their number is a multiple of `multiple`."""
+def chunking(
+    cells: Cells, size: int, chunk_cells: int, seed: int, scratch: Path | None, scale: float = 1
+) -> Chunking:
+    """Writes the tiles to a temporary file, shuffled within bands of rows, and maps it."""
 
     def records(first: int, band: csr_array) -> np.ndarray:
-        return _records(first, band, tiling.size, np.random.default_rng([seed, first]))
+        band.data *= scale
+        return _records(first, band, size, np.random.default_rng([seed, first]))
 
-    with tempfile.TemporaryFile(dir=scratch) as file:
-        try:
-            tiles = sum(file.write(each.data) for each in cells.each_band(records) if len(each))
+    try:
+        with tempfile.TemporaryFile(dir=scratch) as file:
+            file.writelines(each.ravel().data for each in cells.each_band(records))
             file.flush()
-        except OSError as error:
-            raise JaxvecError(
-                f"Cannot write the shuffled counts to {scratch or tempfile.gettempdir()}: "
-                f"{error.strerror}. Make room there, or choose another --workdir."
-            ) from error
-        shape = steps * tiling.count, 1 + 2 * tiling.size
-        tiles, block = tiles // (4 * shape[1]), max(1, min(_BLOCK, shape[0] // 64))
-        rounds = -(-tiles // (shape[0] // block * block * multiple))
-        yield TileFile(file, tiles, shape, block, rounds * multiple)
+            data = np.asarray(np.memmap(file, np.int32, "r")).reshape(-1, 1 + 2 * size)
+    except OSError as error:
+        raise JaxvecError(
+            f"Cannot write the shuffled counts to {scratch or tempfile.gettempdir()}: "
+            f"{error.strerror}. Make room there, or choose another --workdir."
+        ) from error
+    tiles = max(2, chunk_cells // size)
+    block = max(1, min(_BLOCK, tiles // 64))
+    return Chunking(data, np.append(np.arange(0, len(data), block), len(data)), block, tiles)
 
 
 def _records(first: int, band: csr_array, size: int, generator: np.random.Generator) -> np.ndarray:

@@ -24,15 +24,19 @@ def fold(key: Array | int, data: Array | int) -> Array:
     return _mix(_mix(first + np.uint32(0x9E3779B9)) ^ _mix(second))
 
 
-def _bits(key: Array, shape: tuple[int, ...]) -> Array:
-    return fold(key, jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape))
+def _counters(shape: tuple[int, ...]) -> Array:
+    return jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
+
+
+def uniform_at(key: Array, counters: Array) -> Array:
+    """float32 in [0, 1), the same for the same counter."""
+    return (fold(key, counters) >> 8).astype(jnp.int32).astype(jnp.float32) / 2**24
 
 
 def uniform(key: Array, shape: tuple[int, ...]) -> Array:
-    """float32 in [0, 1)."""
-    return (_bits(key, shape) >> 8).astype(jnp.int32).astype(jnp.float32) / 2**24
+    return uniform_at(key, _counters(shape))
 
 
 def integers(key: Array, shape: tuple[int, ...], bound: Array | int) -> Array:
     """int32 in [0, bound). No value is favoured by more than bound / 2³²."""
-    return (_bits(key, shape) % jnp.asarray(bound).astype(jnp.uint32)).astype(jnp.int32)
+    return (fold(key, _counters(shape)) % jnp.asarray(bound).astype(jnp.uint32)).astype(jnp.int32)

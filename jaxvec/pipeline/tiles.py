@@ -12,7 +12,7 @@ import numpy as np
 from flax import struct
 from jax import Array
 
-from jaxvec.pipeline.randomness import fold, integers, uniform
+from jaxvec.pipeline.randomness import fold, integers, uniform, uniform_at
 from jaxvec.pipeline.window import Window
 from jaxvec.text.corpus import LINE_END
 
@@ -65,7 +65,7 @@ class Tiling:
 
     def prepare(self, chunk: Array, key: Array) -> Kept:
         """Subsamples a chunk, and lays out its tiles."""
-        coins = uniform(fold(key, 0), chunk.shape)
+        coins = uniform_at(fold(key, 0), jnp.cumsum(chunk != LINE_END, dtype=jnp.int32))
         kept = (chunk != LINE_END) & (coins < jnp.take(self.keep, chunk, mode="clip"))
         lines = jnp.cumsum(chunk == LINE_END, dtype=jnp.int32)
         shift = integers(fold(key, 1), (), self.size)

@@ -56,5 +56,5 @@ class Window(NamedTuple):
 
 def keep_probabilities(counts: np.ndarray, sample: float | None) -> np.ndarray:
     """word2vec.c's min(1, √(t/f) + t/f) for a word of frequency f; all 1 if t is 0."""
-    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
+    ratio = sample * counts.sum() / counts.clip(1) if sample else np.ones(len(counts))
     return np.minimum(1, np.sqrt(ratio) + ratio).astype(np.float32)

@@ -4,19 +4,38 @@ Each has `resolve(config, data)`, which fills in every None that applies, and `f
 job)`. `data` is the encoded corpus, or its co-occurrence matrix for the models that count.
 """
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxvec.config import Config
+from jaxvec.vectors.earlier import Earlier
+
 
 class Job(NamedTuple):
     folder: Path | None  # The workdir, if there is one.
-    log: Callable[[dict[str, Any]], None]  # Takes each row of metrics.
+    leader: bool  # Of several processes, only one writes.
+    tokenizer: str | None
+    earlier: Earlier | None  # What --init_from names.
+
+    @property
+    def output(self) -> Path | None:
+        return self.folder if self.leader else None
 
 
 class Fitted(NamedTuple):
-    words: Any  # [V, d], dense or sparse
+    vectors: Any  # [V, d], dense or sparse
     contexts: np.ndarray | None = None
-    tables: Any = None  # For the checkpoint, if the model was trained.
+    biases: np.ndarray | None = None  # [V, 2] as a word and as a context
+    unsaved: Exception | None = None  # Why the last checkpoint is missing, if it is.
+
+    @classmethod
+    def of(
+        cls,
+        config: Config,
+        words: np.ndarray,
+        contexts: np.ndarray,
+        biases: np.ndarray | None = None,
+    ) -> "Fitted":
+        return cls(words + contexts if config.model.add_context else words, contexts, biases)

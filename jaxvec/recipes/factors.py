@@ -4,9 +4,11 @@ from scipy.sparse import csr_array, vstack
 
 from jaxvec.config import Config, FactorOptions
 from jaxvec.errors import JaxvecError
+from jaxvec.journal import Journal
 from jaxvec.models import pmi, svd
 from jaxvec.recipes import Fitted, Job
 from jaxvec.vectors.cooccurrence import Cooccurrence
+from jaxvec.vectors.workdir import METRICS
 
 
 def resolve(config: Config, counts: Cooccurrence) -> Config:
@@ -18,10 +20,10 @@ def fit(config: Config, counts: Cooccurrence, job: Job) -> Fitted:
     if config.model.model == "ppmi":
         return Fitted(vstack(bands, "csr"))
     left, values, right = svd.truncated(bands, config.model.dim, config.optimizer.seed)
-    job.log({"singular_values": values.tolist()})
+    Journal(job.output).write(METRICS, {"singular_values": values.tolist()})
     # A direction with no singular value is arbitrary, so it stays out at exponent 0 too.
     scale = (values > 1e-6 * values[0]) * values**config.factors.eigenvalue_exponent
-    return Fitted(left * scale, right * scale)
+    return Fitted.of(config, left * scale, right * scale)
 
 
 def _weighted(options: FactorOptions, counts: Cooccurrence) -> list[csr_array]:

@@ -1,38 +1,67 @@
 """GloVe, from the co-occurrence matrix."""
 
+import numpy as np
+
 from jaxvec.config import Config
 from jaxvec.models.glove import Glove
-from jaxvec.pipeline.cell_tiles import CellTiling, tile_file
-from jaxvec.recipes import Fitted, Job, descent
-from jaxvec.training import devices
+from jaxvec.pipeline import cell_tiles
+from jaxvec.pipeline.blocks import Chunking
+from jaxvec.recipes import Fitted, Job, counts, descent, session
+from jaxvec.text.corpus import Corpus
 from jaxvec.training.rounds import Trainer
+from jaxvec.training.step import Tables
 from jaxvec.vectors.cooccurrence import Cooccurrence
 
 _RATES = {"adagrad": 0.5, "sgd": 0.1, "adam": 0.02}
+_CPU = descent.Sizes(batch=2048, round=2**20)
+_ACCELERATOR = descent.Sizes(batch=65536, round=2**23)
 
 
-def resolve(config: Config, counts: Cooccurrence) -> Config:
-    options = config.optimizer
-    trained = options.epochs * len(counts.cells.values)
-    tile = options.tile_size or min(16, options.batch_size or 16)
-    usual = 2048 if devices.on_cpu() else 65536
-    return config.fill(
-        tile_size=tile,
-        batch_size=descent.batch_size(config, usual, tile, trained),
-        learning_rate=_RATES[options.optimizer],
-        devices=descent.device_count(config, len(counts.words), trained),
+def resolve(config: Config, matrix: Cooccurrence) -> Config:
+    options, cells = config.optimizer, len(matrix.cells.values)
+    config = config.fill(
+        tile_size=min(16, options.batch_size or 16), learning_rate=_RATES[options.optimizer]
     )
+    return descent.with_sizes(config, len(matrix.words), cells, cells, _CPU, _ACCELERATOR)
 
 
-def fit(config: Config, counts: Cooccurrence, job: Job) -> Fitted:
-    options = config.optimizer
-    assert options.tile_size and options.batch_size and config.runtime.devices
-    tiling = CellTiling(options.tile_size, options.batch_size // options.tile_size)
-    loss = descent.loss_of(config)
-    model = Glove(config.glove.x_max, config.glove.alpha, len(counts.words), loss)
-    trainer = Trainer(model, tiling, descent.descent_of(config))
-    steps = descent.round_size(config, len(counts.cells.values), 4096, 2**19) // options.batch_size
-    count = config.runtime.devices
-    with tile_file(counts.cells, tiling, steps, count, options.seed, job.folder) as feed:
-        tables = descent.run(config, trainer, feed, counts.tokens, job)
-    return Fitted(tables["inputs"].values[:, :-1], tables["outputs"].values[:, :-1], tables)
+def trainer(config: Config, words: int) -> Trainer:
+    size, batch = config.optimizer.tile_size, config.optimizer.batch_size
+    assert size and batch
+    model = Glove(config.glove.x_max, config.glove.alpha, words, descent.loss_of(config))
+    return Trainer(model, cell_tiles.CellTiling(size, batch // size), descent.descent_of(config))
+
+
+def fit(config: Config, matrix: Cooccurrence, job: Job) -> Fitted:
+    options, parts = config.optimizer, trainer(config, len(matrix.words))
+
+    def feed(counted: Cooccurrence) -> Chunking:
+        """Held-out counts are scaled up to the size of the corpus."""
+        assert options.round_size
+        sizes, scale = (parts.tiling.size, options.round_size), matrix.tokens / counted.tokens
+        return cell_tiles.chunking(counted.cells, *sizes, options.seed, job.output, scale)
+
+    def feed_of(corpus: Corpus) -> Chunking:
+        return feed(counts.of_corpus(config, corpus, None))
+
+    def start() -> dict[str, np.ndarray]:
+        tables = parts.model.initial_tables(config.model.dim, options.seed)
+        if job.earlier:
+            own, rows = job.earlier.shared(matrix.words)
+            given = job.earlier.tables(rows, config.model.add_context)
+            for side, (table, vectors) in enumerate(zip(tables.values(), given, strict=True)):
+                if vectors is not None:
+                    table[own, :-1] = vectors
+                if job.earlier.biases is not None:
+                    table[own, -1] = job.earlier.biases[rows, side]
+        return tables
+
+    def result(tables: Tables) -> Fitted:
+        words, contexts = tables["inputs"].values, tables["outputs"].values
+        biases = np.stack([words[:, -1], contexts[:, -1]], 1)
+        return Fitted.of(config, words[:, :-1], contexts[:, :-1], biases)
+
+    training = session.Training(
+        parts, matrix.vocabulary, matrix.digest, feed(matrix), feed_of, start, result
+    )
+    return session.run(config, training, job)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from jaxvec.config import Config
-from jaxvec.errors import JaxvecError
 from jaxvec.models.contracts import Objective
 from jaxvec.models.encoders import ENCODERS
 from jaxvec.models.hierarchical import Hierarchical
@@ -15,23 +14,38 @@ from jaxvec.pipeline.noise import noise
 from jaxvec.pipeline.stream import Stream
 from jaxvec.pipeline.tiles import Tiling
 from jaxvec.pipeline.window import Window, keep_probabilities
-from jaxvec.recipes import Fitted, Job, descent
+from jaxvec.recipes import Fitted, Job, descent, session
 from jaxvec.recipes.word2vec_defaults import kept_counts, with_sample
 from jaxvec.recipes.word2vec_defaults import resolve as resolve
 from jaxvec.text.corpus import Corpus
 from jaxvec.training.rounds import Trainer
+from jaxvec.training.step import Tables
 
 
 def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
-    longest = 2**14 if config.model.objective == "softmax" else 2**17
-    tokens = descent.round_size(config, len(corpus.ids), 4 * blocks.BLOCK, longest)
-    feed = blocks.chunking(corpus.ids, tokens, config.runtime.devices or 1)
-    tables = descent.run(config, trainer(config, corpus), feed, corpus.tokens, job)
-    untouched = not any(table.values.any() for name, table in tables.items() if name != "inputs")
-    if untouched and len(corpus.vocabulary.words) > 1:
-        raise JaxvecError("Subsampling left no pair of words to train on. Use --sample=0.")
-    contexts = tables["outputs"].values if "outputs" in tables else None
-    return Fitted(tables["inputs"].values, contexts, tables)
+    parts, words = trainer(config, corpus), corpus.vocabulary.words
+
+    def feed_of(text: Corpus) -> blocks.Chunking:
+        assert config.optimizer.round_size
+        return blocks.chunking(text.ids, config.optimizer.round_size)
+
+    def start() -> dict[str, np.ndarray]:
+        tables = parts.model.initial_tables(config.model.dim, config.optimizer.seed)
+        if job.earlier:  # The tree is new, so its nodes start from zero.
+            own, rows = job.earlier.shared(words)
+            tables["inputs"][own], contexts = job.earlier.tables(rows, summed=False)
+            if contexts is not None and "outputs" in tables:
+                tables["outputs"][own] = contexts
+        return tables
+
+    def result(tables: Tables) -> Fitted:
+        contexts = tables["outputs"].values if "outputs" in tables else None
+        return Fitted(tables["inputs"].values, contexts)
+
+    training = session.Training(
+        parts, corpus.vocabulary, corpus.digest, feed_of(corpus), feed_of, start, result
+    )
+    return session.run(config, training, job)
 
 
 def trainer(config: Config, corpus: Corpus) -> Trainer:
@@ -66,7 +80,13 @@ def _objective(config: Config, corpus: Corpus) -> Objective:
         return Softmax(frequencies)
     assert config.model.path_slots
     one_to_one = config.model.model == "cbow"
-    return Hierarchical.of(huffman.tree(counts), frequencies, config.model.path_slots, one_to_one)
+    return Hierarchical.of(
+        huffman.tree(counts),
+        frequencies,
+        config.model.path_slots,
+        one_to_one,
+        config.runtime.parallel != "exact",
+    )
 
 
 def stream(config: Config, corpus: Corpus) -> Stream:

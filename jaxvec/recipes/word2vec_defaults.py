@@ -7,9 +7,8 @@ import numpy as np
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.pipeline.window import Window, keep_probabilities
-from jaxvec.recipes import descent
+from jaxvec.recipes.descent import Sizes, with_sizes
 from jaxvec.text.corpus import Corpus
-from jaxvec.training import devices
 
 _SGD_RATES = {
     ("skipgram", "negative"): 0.05,
@@ -20,8 +19,17 @@ _SGD_RATES = {
     ("cbow", "softmax"): 0.05,
 }
 _OTHER_RATES = {"adagrad": 0.25, "adam": 0.02}
-_CPU_BATCHES = {"negative": 512, "hierarchical": 256, "softmax": 256}  # These stay in the cache.
-_ACCELERATOR_BATCHES = {"negative": 16384, "hierarchical": 4096, "softmax": 1024}
+# These batches stay in a CPU's cache.
+_CPU = {
+    "negative": Sizes(512, 2**18),
+    "hierarchical": Sizes(256, 2**18),
+    "softmax": Sizes(256, 2**15),
+}
+_ACCELERATOR = {
+    "negative": Sizes(16384, 2**22),
+    "hierarchical": Sizes(4096, 2**21),
+    "softmax": Sizes(1024, 2**17),
+}
 
 
 def kept_counts(config: Config, corpus: Corpus) -> np.ndarray:
@@ -39,21 +47,21 @@ def resolve(config: Config, corpus: Corpus) -> Config:
     config = with_sample(config, corpus)
     objective, optimizer = config.model.objective, config.optimizer
     reach = Window.of(config.window, corpus).reach
-    trained = optimizer.epochs * kept_counts(config, corpus).sum()
 
     tile = optimizer.tile_size or min(_tile_size(config, reach), optimizer.batch_size or 2**31)
-    usual = (_CPU_BATCHES if devices.on_cpu() else _ACCELERATOR_BATCHES)[objective]
     if optimizer.halo is False and tile <= reach:
         raise JaxvecError(f"--nohalo needs a --tile_size above the window of {reach}, not {tile}.")
 
-    return config.fill(
+    config = config.fill(
         tile_size=tile,
-        batch_size=descent.batch_size(config, usual, tile, trained),
         halo=2 * tile < 3 * reach,
         shared_negatives=_shared_negatives(config, corpus, tile),
         path_slots=0.85 if config.model.model == "cbow" else 1.0,
         learning_rate=_learning_rate(config, corpus),
-        devices=descent.device_count(config, len(corpus.vocabulary.words), trained),
+    )
+    kept = kept_counts(config, corpus)
+    return with_sizes(
+        config, len(kept), len(corpus.ids), kept.sum(), _CPU[objective], _ACCELERATOR[objective]
     )
 
 

@@ -66,7 +66,12 @@ def paths_in(source: object) -> list[PathLike] | None:
     return paths if len(paths) == len(given) else None
 
 
-def encode(source: Source, options: CorpusOptions, scratch: Path | None = None) -> Corpus:
+def encode(
+    source: Source,
+    options: CorpusOptions,
+    scratch: Path | None = None,
+    choose: vocabulary.Chooser = vocabulary.choose,
+) -> Corpus:
     """Reads `source` once. The id file lies in `scratch`, and is gone when the corpus is."""
     paths = paths_in(source)
     if not paths and not isinstance(source, Iterable):
@@ -77,7 +82,7 @@ def encode(source: Source, options: CorpusOptions, scratch: Path | None = None) 
         if not seen:
             name = " ".join(["The corpus", *map(str, paths or [])])
             raise JaxvecError(f"{name} holds no words. Give --corpus some text.")
-        chosen, final_ids = vocabulary.choose(seen, counts, options)
+        chosen, final_ids = choose(seen, counts, options)
         longest_line = _rewrite(file, final_ids)
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256")

@@ -1,18 +1,93 @@
-"""The tables and their optimiser state, as an Orbax checkpoint."""
+"""A run's state as Orbax checkpoints, the same on any number of devices."""
 
+import uuid
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import jax
+import numpy as np
 import orbax.checkpoint as ocp
 
 from jaxvec.errors import JaxvecError
-from jaxvec.training.step import Tables
+from jaxvec.training.loop import State
+from jaxvec.training.monitor import History
+from jaxvec.training.step import Table
+from jaxvec.vectors.workdir import checkpoints_in
 
 
-def save(folder: Path, step: int, tables: Tables) -> None:
-    tree = {name: {"values": table.values, **table.state} for name, table in tables.items()}
+def save(folder: Path, state: State, program: int) -> None:
+    """Adds a checkpoint, and keeps the one before. `program` stands for the users' functions."""
+    tree = {name: {"values": table.values, **table.state} for name, table in state.tables.items()}
+    history = np.array(jax.tree.leaves(state.history), np.float64)
+    tree["run"] = {
+        "round": np.array([state.round]),
+        "history": history,
+        "program": np.array([program]),
+    }
+    tree["run"]["crc32"] = np.array([_checksum(tree)])
+    options = ocp.CheckpointManagerOptions(
+        max_to_keep=2,
+        create=False,
+        cleanup_tmp_directories=True,
+        enable_async_checkpointing=False,  # The caller has a thread of its own.
+        multiprocessing_options=_alone(),
+    )
     try:
-        with ocp.CheckpointManager(folder.resolve()) as manager:
-            manager.save(step, args=ocp.args.StandardSave(tree))
+        folder.mkdir(exist_ok=True)
+        with ocp.CheckpointManager(
+            folder.resolve(), options=options, item_handlers=_handler()
+        ) as manager:
+            manager.save(state.round, args=ocp.args.PyTreeSave(tree), force=True)
     except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
         reason = str(error).splitlines()[0][:200]
-        raise JaxvecError(f"The vectors are saved, but not {folder}: {reason}") from error
+        raise JaxvecError(f"Cannot write a checkpoint in {folder}: {reason}.") from error
+
+
+def newest_first(folder: Path) -> Iterator[tuple[Path, tuple[State, int] | None]]:
+    """Each checkpoint with its state and program, or with None if it is damaged."""
+    for path in checkpoints_in(folder):
+        try:
+            yield path, _restore(path)
+        except MemoryError:
+            raise
+        except Exception:  # Orbax and TensorStore fail on damage in too many ways to list.
+            yield path, None
+
+
+def set_aside(path: Path) -> None:
+    """Frees a damaged checkpoint's step, which Orbax would not write again."""
+    path.rename(path.with_name(f"damaged-{path.name}-{uuid.uuid4().hex[:8]}"))
+
+
+def _restore(path: Path) -> tuple[State, int]:
+    with ocp.Checkpointer(_handler(), multiprocessing_options=_alone()) as reader:
+        tree = reader.restore(path.resolve() / "default")
+    stored = tree["run"].pop("crc32").item()
+    if stored != _checksum(tree):
+        raise ValueError("The checksum differs.")
+    run = tree.pop("run")
+    history = jax.tree.unflatten(jax.tree.structure(History()), run["history"].tolist())
+    tables = {name: Table(arrays.pop("values"), arrays) for name, arrays in tree.items()}
+    return State(tables, run["round"].item(), history), run["program"].item()
+
+
+def _checksum(tree: Any) -> int:
+    """Orbax would read a flipped bit in an array without a word."""
+    checksum = 0
+    for leaf in jax.tree.leaves(tree):
+        checksum = zlib.crc32(np.ascontiguousarray(leaf).data, checksum)
+    return checksum
+
+
+def _handler() -> ocp.PyTreeCheckpointHandler:
+    """Trained floats hardly compress, and the attempt would take a core from training."""
+    return ocp.PyTreeCheckpointHandler(use_compression=False, multiprocessing_options=_alone())
+
+
+def _alone() -> ocp.options.MultiprocessingOptions:
+    """Every process holds the whole state when it saves or restores, so none waits for another."""
+    own = jax.process_index()
+    active = {own} if jax.process_count() > 1 else None
+    return ocp.options.MultiprocessingOptions(primary_host=own, active_processes=active)

@@ -22,20 +22,34 @@ def on_cpu() -> bool:
 
 def available() -> int:
     """Accelerators, or else the cores that this process may use."""
-    return parallel.cores() if on_cpu() else jax.local_device_count()
+    own_client = on_cpu() and not jax.distributed.is_initialized()
+    return parallel.cores() if own_client else jax.local_device_count()
+
+
+def mesh(count: int, across_hosts: bool) -> Mesh:
+    """`count` devices; if `across_hosts`, the same number from each process."""
+    if not across_hosts:
+        return cpu_mesh(count) if on_cpu() else Mesh(jax.local_devices()[:count], (AXIS,))
+    processes = range(jax.process_count())
+    each = count // len(processes)
+    return Mesh([device for p in processes for device in jax.local_devices(p)[:each]], (AXIS,))
 
 
 @functools.cache
-def mesh(count: int) -> Mesh:
+def cpu_mesh(count: int) -> Mesh:
     """On a CPU, XLA uses one core for steps as small as ours, so each core gets a device.
 
     They come from a private client, which works after JAX has started and leaves the user's JAX
     as it was. That is no promised interface of jaxlib, so this is the only place that uses it.
     """
-    if on_cpu():
-        client: Any = xla_client.make_cpu_client(num_devices=count)
-        return Mesh(client.devices(), (AXIS,))
-    return Mesh(jax.local_devices()[:count], (AXIS,))
+    client: Any = xla_client.make_cpu_client(num_devices=count)
+    return Mesh(client.devices(), (AXIS,))
+
+
+def compiler_options(mesh: Mesh, deterministic: bool) -> dict[str, Any]:
+    """Only a GPU adds in an order that changes from run to run."""
+    on_gpu = mesh.devices.flat[0].platform == "gpu"
+    return {"xla_gpu_deterministic_ops": True} if deterministic and on_gpu else {}
 
 
 def free_bytes(count: int) -> int:

@@ -1,89 +1,115 @@
-"""The training loop: feeds rounds to the devices."""
+"""The training loop: feeds rounds to the devices, and pauses for whoever wants the tables."""
 
+import functools
 from collections import deque
-from collections.abc import Callable, Iterator
-from itertools import islice
-from typing import Any, Protocol
+from collections.abc import Callable, Collection, Iterator
+from enum import IntEnum
+from typing import NamedTuple
 
 import jax
 import numpy as np
-from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from jaxvec.training import devices, monitor, replicas
-from jaxvec.training.rounds import Carry, Position, Trainer, round_on
-from jaxvec.training.step import Table, Tables
+from jaxvec.pipeline.blocks import Chunking
+from jaxvec.training import devices, monitor, placement, replicas
+from jaxvec.training.rounds import Carry, Layout, Position, Trainer, round_on
+from jaxvec.training.step import Measured, Tables
 
 
-class Feed(Protocol):
-    """The host's source of int32 chunks, all of one `shape`, `chunks` of them an epoch."""
+class Wish(IntEnum):
+    NONE = 0
+    SAVE = 1
+    STOP = 2
+
+
+class Plan(NamedTuple):
+    trainer: Trainer
+    feed: Chunking
+    layout: Layout
+    epochs: int
+    seed: int
+    deterministic: bool = False
 
     @property
-    def chunks(self) -> int: ...
+    def rounds(self) -> int:
+        return self.epochs * self.feed.chunks
 
-    @property
-    def shape(self) -> tuple[int, ...]: ...
 
-    def epoch(self, seed: int, epoch: int) -> Iterator[np.ndarray]: ...
+class State(NamedTuple):
+    """All that a run needs to go on, on any devices."""
+
+    tables: Tables  # Whole, and on the host.
+    round: int = 0  # The next one.
+    history: monitor.History = monitor.History()
 
 
 def train(
-    trainer: Trainer,
-    values: dict[str, np.ndarray],
-    feed: Feed,
-    mesh: Mesh,
-    epochs: int,
-    seed: int,
+    plan: Plan,
+    state: State,
     on_report: Callable[[monitor.Report], None],
-) -> Tables:
-    """Trains from the initial `values`, which it consumes, and returns the tables on the host."""
-    own = NamedSharding(mesh, PartitionSpec(replicas.AXIS))
-    trainer = jax.device_put(trainer, NamedSharding(mesh, PartitionSpec()))
-    carry = _replicate(trainer, values, own)
-    rounds = epochs * feed.chunks // mesh.size
-    steps = rounds * int(np.prod(feed.shape)) // (trainer.tiling.size * trainer.tiling.count)
+    wish: Callable[[], Wish] = lambda: Wish.NONE,
+    pauses: Collection[int] = (),
+) -> Iterator[tuple[State, Wish, bool]]:
+    """Trains on from `state`, whose tables it consumes.
+
+    Yields the state, the strongest `wish` of any process, and whether a pause was due. That is at
+    the end, after the rounds in `pauses`, and when there is a wish.
+    A pause waits until the replicas have merged every row, so it never changes the result.
+    """
+    layout, rounds = plan.layout, plan.rounds
+    rows = max(len(table.values) for table in state.tables.values())
+    carry = placement.place(layout, state.tables)
+    run_round = _compiled(plan, carry)
+    watch = monitor.Watch(rounds, state.history, on_report)
+    tiling, copies = plan.trainer.tiling, layout.mesh.size if layout.merges else 1
+    steps = plan.epochs * plan.feed.data.size // (tiling.size * tiling.count * copies)  # Roughly.
     measure_every = max(1, steps // 500, min(16, steps // 16))  # Short runs need enough rows too.
-    chunks = (chunk for epoch in range(epochs) for chunk in feed.epoch(seed, epoch))
 
-    shape = jax.ShapeDtypeStruct(
-        (mesh.size * feed.shape[0], *feed.shape[1:]), np.int32, sharding=own
-    )
-    run_round = (
-        round_on(mesh).lower(trainer, carry, shape, Position(*np.zeros(5, np.int32))).compile()
-    )
+    pending: deque[tuple[int, jax.Array]] = deque()
+    wished, paused = Wish.NONE, False
+    for index, chunk in enumerate(_chunks(plan, state.round), state.round):
+        last = index + 1 == rounds
+        slabs = replicas.slabs_due(index + 1, last)
+        every = measure_every if index else 2**30  # The first loss is that of the start.
+        position = Position(plan.seed, index, rounds, slabs, every, wish())
+        carry, result = run_round(carry, chunk, position)
+        pending.append((index, result))
+
+        paused |= last or index + 1 in pauses
+        agreed = not layout.merges or slabs * replicas.SLAB >= rows
+        pausing = agreed and (paused or wished)
+        while len(pending) > (0 if pausing else 1):  # The devices stay a round ahead of the host.
+            done, result = pending.popleft()
+            *measured, wishes = np.asarray(result.addressable_data(0), np.float64).T
+            watch.add(done, Measured(*np.sum(measured, 1)))
+            wished = max(wished, Wish(int(wishes.max())))
+        if pausing:
+            tables = placement.fetch(layout, carry.own, last)
+            monitor.check_tables(table.values for table in tables.values())
+            yield State(tables, index + 1, watch.history), wished, paused
+            wished, paused, tables = Wish.NONE, False, {}
+
+
+def _chunks(plan: Plan, first: int) -> Iterator[jax.Array]:
+    """The chunks from round `first` on. A process reads only the shares of its own devices."""
+    feed, mesh = plan.feed, plan.layout.mesh
+    for epoch in range(first // feed.chunks, plan.epochs):
+        read = feed.reader(plan.seed, epoch, mesh.size)
+        for index in range(max(0, first - epoch * feed.chunks), feed.chunks):
+            yield placement.spread(mesh, functools.partial(read, index))
+
+
+def _compiled(plan: Plan, carry: Carry) -> Callable[[Carry, jax.Array, Position], tuple]:
+    mesh = plan.layout.mesh
+    trainer = placement.everywhere(mesh, plan.trainer)
+
+    def placed(position: Position) -> jax.Array:
+        return placement.spread(mesh, lambda _: np.array(position, np.int32))
+
+    blank = placement.spread(mesh, lambda _: plan.feed.blank(mesh.size))
+    lowered = round_on(plan.layout).lower(trainer, carry, blank, placed(Position(0, 0, 0, 0, 0, 0)))
+    run_round = lowered.compile(devices.compiler_options(mesh, plan.deterministic))
     if memory := run_round.memory_analysis():
-        devices.require(memory.temp_size_in_bytes, mesh.size, "The steps", "--batch_size")
-
-    def losses() -> Iterator[np.ndarray]:
-        """Runs the rounds, one ahead of the host, and yields what each one measured."""
-        nonlocal carry
-        pending: deque[jax.Array] = deque()
-        for index in range(rounds):
-            chunk = jax.device_put(np.concatenate(list(islice(chunks, mesh.size))), own)
-            slabs = replicas.slabs_due(index + 1, last=index + 1 == rounds)
-            every = measure_every if index else 2**30  # The first loss is that of the start.
-            position = Position(*np.array([seed, index, rounds, slabs, every], np.int32))
-            carry, loss = run_round(trainer, carry, chunk, position)
-            pending.append(loss)
-            if len(pending) > 1:
-                yield np.asarray(pending.popleft()).sum(0)
-        yield np.asarray(pending.popleft()).sum(0)
-
-    monitor.watch(losses(), rounds, on_report)
-    tables = jax.tree.map(lambda x: np.asarray(x.addressable_data(0)), carry.own)
-    monitor.check_tables(table.values for table in tables.values())
-    return tables
-
-
-def _replicate(trainer: Trainer, values: dict[str, np.ndarray], own: NamedSharding) -> Carry:
-    def place(array: Any) -> jax.Array:
-        copies = [jax.device_put(array, each, may_alias=False) for each in own.mesh.devices.flat]
-        shape = own.mesh.size * len(array), *array.shape[1:]
-        return jax.make_array_from_single_device_arrays(shape, own, copies)
-
-    carry = Carry({}, {})
-    while values:
-        name, table = values.popitem()
-        state = jax.device_get(trainer.descent.optimizer.init(table.shape))
-        for copy in carry if own.mesh.size > 1 else [carry.own]:
-            copy[name] = jax.tree.map(place, Table(table, state))
-    return carry
+        devices.require(
+            memory.temp_size_in_bytes, len(mesh.local_devices), "The steps", "--batch_size"
+        )
+    return lambda carry, chunk, position: run_round(trainer, carry, chunk, placed(position))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxvec.errors import DivergedError
+from jaxvec.training.step import Measured
 
 _REPORTS = 100  # in a run, if it has that many rounds
 _REPORT_ROUNDS = 16  # at most, between two reports
@@ -16,28 +17,41 @@ _LONGEST_MOVE = 3  # Of one example, over the starting loss. The default rates g
 
 
 class Report(NamedTuple):
-    progress: float
+    round: int  # How many are done.
     seconds: float  # since compiling
     loss: float | None  # The mean for one example since the last report, if there was any.
 
 
-def watch(losses: Iterable[np.ndarray], rounds: int, on_report: Callable[[Report], None]) -> None:
-    """Consumes each round's summed [loss, weight, length of the moves before the cap]."""
-    every = max(1, min(rounds // _REPORTS, _REPORT_ROUNDS))
-    began = time.perf_counter()
-    first, recent, total = np.zeros((3, 3))
-    for index, sums in enumerate(losses):
-        if not np.isfinite(sums).all():
+class History(NamedTuple):
+    """What was measured so far, which a resumed run takes up."""
+
+    first: Measured = Measured()
+    recent: Measured = Measured()
+    total: Measured = Measured()
+    seconds: float = 0.0
+
+
+class Watch:
+    def __init__(self, rounds: int, history: History, on_report: Callable[[Report], None]) -> None:
+        self.history, self._rounds, self._on_report = history, rounds, on_report
+        self._began = time.perf_counter() - history.seconds
+
+    def add(self, index: int, measured: Measured) -> None:
+        """Takes what round `index` measured."""
+        if not np.isfinite(measured).all():
             raise _diverged("the loss or its gradient is not finite")
-        first = first if first[1] else sums
-        recent += sums
-        total += sums
-        if index % every == 0 or index + 1 == rounds:
-            loss = float(recent[0] / recent[1]) if recent[1] else None
-            on_report(Report((index + 1) / rounds, time.perf_counter() - began, loss))
+        first, recent, total, _ = self.history
+        first = first if first.weight else measured
+        recent, total = (Measured(*np.add(each, measured)) for each in (recent, total))
+        seconds, done = time.perf_counter() - self._began, index + 1
+        every = max(1, min(self._rounds // _REPORTS, _REPORT_ROUNDS))
+        if index % every == 0 or done == self._rounds:
+            loss = float(recent.loss / recent.weight) if recent.weight else None
+            self._on_report(Report(done, seconds, loss))
             _check(first, recent, rise=4)  # Loosely, as a few batches may all be hard.
-            recent[:] = 0
+            recent = Measured()
         _check(first, total, rise=0.2)
+        self.history = History(first, recent, total, seconds)
 
 
 def check_tables(tables: Iterable[np.ndarray]) -> None:
@@ -46,16 +60,20 @@ def check_tables(tables: Iterable[np.ndarray]) -> None:
             raise _diverged("the vectors grew without bound")
 
 
-def _check(first: np.ndarray, total: np.ndarray, rise: float) -> None:
+def _check(first: Measured, total: Measured, rise: float) -> None:
     """The cap keeps a wild run finite, so look at what it asks for and at how well it does."""
-    if not total[1]:
+    if not total.weight:
         return
-    start, mean, move = first[0] / first[1], total[0] / total[1], total[2] / total[1]
+    start, mean, move = (
+        first.loss / first.weight,
+        total.loss / total.weight,
+        total.moves / total.weight,
+    )
     scale = max(abs(start), 1)
     if move > _LONGEST_MOVE * scale:
         raise _diverged(f"a single example moves its vectors by {move:.3g} on average")
     # The start is measured on one batch, and a small one may have been easy by chance.
-    if mean > start + scale * (rise + 3 / math.sqrt(first[1])):
+    if mean > start + scale * (rise + 3 / math.sqrt(first.weight)):
         raise _diverged(f"the loss rose from {start:.3g} to a mean of {mean:.3g}")
 
 

@@ -1,44 +1,48 @@
 """Row-wise update rules, which touch only the rows in a batch. Optax has no sparse update."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jax import Array
 
-State = dict[str, Array]  # Each array has one entry for each row of the table.
+from jaxvec.training.columns import Columns
+
+State = dict[str, Any]  # Each array has one entry for each row of the table.
 
 _B1, _B2, _EPSILON = 0.9, 0.999, 1e-8
 
 
 class Optimizer(NamedTuple):
-    """`update(state, ids [n], gradients [n, d])` gives the new state and directions [n, d].
+    """`update(state, ids [n], gradients [n, d], columns)` gives a new state and directions [n, d].
 
-    The step moves the rows against the directions, and sums over an id that repeats.
+    The step moves the rows against the directions, and sums over an id that repeats. With no
+    `update` the directions are the gradients.
     """
 
     init: Callable[[tuple[int, int]], State]
-    update: Callable[[State, Array, Array], tuple[State, Array]] | None  # None: the gradients.
+    update: Callable[[State, Array, Array, Columns], tuple[State, Array]] | None
     summed: tuple[str, ...] = ()  # State whose changes add up over replicas; the rest is averaged.
 
 
 def _adagrad_init(shape: tuple[int, int]) -> State:
-    return {"squares": jnp.ones(shape[0], jnp.float32)}
+    return {"squares": np.ones(shape[0], np.float32)}
 
 
-def _adagrad(state: State, ids: Array, gradients: Array) -> tuple[State, Array]:
+def _adagrad(state: State, ids: Array, gradients: Array, columns: Columns) -> tuple[State, Array]:
     """One sum a row, of mean squared gradients. Each occurrence of an id adds its own."""
-    squares = state["squares"].at[ids].add((gradients**2).mean(-1))
+    squares = state["squares"].at[ids].add(columns.row_sums(gradients**2) / columns.width)
     return {"squares": squares}, gradients / jnp.sqrt(squares[ids])[:, None]
 
 
 def _adam_init(shape: tuple[int, int]) -> State:
-    zeros = jnp.zeros(shape, jnp.float32)
-    return {"first": zeros, "second": zeros, "steps": zeros[:, 0]}
+    shapes = {"first": shape, "second": shape, "steps": shape[:1]}
+    return {name: np.zeros(each, np.float32) for name, each in shapes.items()}
 
 
-def _adam(state: State, ids: Array, gradients: Array) -> tuple[State, Array]:
+def _adam(state: State, ids: Array, gradients: Array, columns: Columns) -> tuple[State, Array]:
     """Lazy Adam: a row takes one step on its summed gradient, and none if that is zero."""
     size = len(state["steps"])
     distinct, inverse = jnp.unique(ids, return_inverse=True, size=len(ids), fill_value=size)
@@ -49,7 +53,7 @@ def _adam(state: State, ids: Array, gradients: Array) -> tuple[State, Array]:
     scale = jnp.sqrt(second / (1 - _B2 ** steps[:, None])) + _EPSILON
     direction = first / (1 - _B1 ** steps[:, None]) / scale
 
-    touched = (gradient != 0).any(-1)
+    touched = columns.row_sums(abs(gradient)) > 0
     written = jnp.where(touched, distinct, size)
     new = {"first": first, "second": second, "steps": steps}
     state = {name: state[name].at[written].set(new[name], mode="drop") for name in state}

@@ -10,6 +10,7 @@ from flax import struct
 from jax import Array
 
 from jaxvec.models.contracts import AllRows, Model, Rows
+from jaxvec.training.columns import Columns
 from jaxvec.training.optimizers import Optimizer, State
 
 _IN_BOUNDS: Any = {"mode": "promise_in_bounds"}
@@ -22,6 +23,14 @@ class Table(NamedTuple):
 
 
 Tables = dict[str, Table]
+
+
+class Measured(NamedTuple):
+    """Sums over examples."""
+
+    loss: Any = 0.0
+    weight: Any = 0.0
+    moves: Any = 0.0  # Their lengths before the cap.
 
 
 @struct.dataclass
@@ -57,39 +66,62 @@ def step(
     scratch: dict[str, Array],
     batch: tuple[dict[str, Rows], Any],
     progress: Array,
-    measure: Array,
-) -> tuple[Tables, dict[str, Array], Array]:
+    measure: Array | bool,
+    *,
+    axis_name: str | None = None,
+    width: int | None = None,
+) -> tuple[Tables, dict[str, Array], Measured]:
     """One update on `batch`, as `model.batch` made it, at `progress` (0 to 1) through the run.
 
-    If `measure` is set it also returns the batch's [loss, weight, length of all moves before the
-    cap], and zeros if not. The update needs only the gradient, and the loss's value would add a
-    sixth to the time.
+    What it measures is zero unless `measure` is set. The update needs only the gradient, and the
+    loss's value would add a sixth to the time.
+
+    Under `shard_map` or `pmap` with an `axis_name`, every device gets the same batch and its
+    `columns.part` of the tables, whose whole rows have `width` entries. Each measures its share.
     """
     touched, rest = batch
-    gathered = gather(tables, touched)
-    loss = only_if(measure, lambda: jnp.stack(model.loss(gathered, rest)))
+    columns = Columns(axis_name, width or next(iter(tables.values())).values.shape[1])
+    whole, trade_back = jax.vjp(
+        lambda own: columns.whole_rows(touched, own), gather(tables, touched)
+    )
+    rest = columns.own_tiles(rest)
+    loss, weight = only_if(measure, lambda: jnp.stack(model.loss(whole, rest)))
     # With respect to the rows: the gradient with respect to a table would be dense.
-    gradients, _ = jax.grad(model.loss, has_aux=True)(gathered, rest)
+    (gradients,) = trade_back(jax.grad(model.loss, has_aux=True)(whole, rest)[0])
     rate = jnp.float32(descent.learning_rate) * jnp.float32(descent.schedule(progress))
     tables, scratch, length = dict(tables), dict(scratch), jnp.zeros(())
     for name, rows in touched.items():
         if isinstance(rows, AllRows):
-            tables[name] = _update_all(descent, tables[name], rows.load, gradients[name], rate)
+            tables[name] = _update_all(
+                descent, columns, tables[name], rows.load, gradients[name], rate
+            )
         else:
             tables[name], scratch[name], lengths = _update_rows(
-                descent, tables[name], scratch[name], rows, gradients[name], rate
+                descent, columns, tables[name], scratch[name], rows, gradients[name], rate
             )
             length += lengths.sum()
-    return tables, scratch, jnp.append(loss, measure * rate * length)
+    return tables, scratch, Measured(loss, weight, measure * rate * length / columns.devices)
 
 
-def only_if(condition: Array, make: Callable[[], Any]) -> Any:
-    """`make()`, or zeros in its shape."""
-    return jax.lax.cond(condition, make, lambda: jax.tree.map(jnp.zeros_like, jax.eval_shape(make)))
+def only_if(condition: Array | bool, make: Callable[[], Any]) -> Any:
+    """`make()`, or zeros in its shape. A Python bool leaves no branch in the program."""
+
+    def zeros() -> Any:
+        return jax.tree.map(jnp.zeros_like, jax.eval_shape(make))
+
+    if isinstance(condition, bool):
+        return make() if condition else zeros()
+    return jax.lax.cond(condition, make, zeros)
 
 
 def _update_rows(
-    descent: Descent, table: Table, scratch: Array, rows: Any, gradients: Any, rate: Array
+    descent: Descent,
+    columns: Columns,
+    table: Table,
+    scratch: Array,
+    rows: Any,
+    gradients: Any,
+    rate: Array,
 ) -> tuple[Table, Array, Array]:
     """Summed moves overshoot on frequent rows, so their lengths may add up to `max_move` only."""
     values = table.values
@@ -98,9 +130,9 @@ def _update_rows(
     directions = [each.reshape(-1, values.shape[1]) for each in jax.tree.leaves(gradients)]
     state = table.state
     if descent.optimizer.update:
-        state, joined = descent.optimizer.update(state, ids, jnp.concatenate(directions))
+        state, joined = descent.optimizer.update(state, ids, jnp.concatenate(directions), columns)
         directions = jnp.split(joined, cuts)
-    lengths = jnp.concatenate([jnp.linalg.norm(each, axis=-1) for each in directions])
+    lengths = jnp.concatenate([_lengths(columns, each) for each in directions])
     scratch = scratch.at[ids].add(lengths, **_IN_BOUNDS)
     rates = jnp.minimum(rate, descent.max_move / scratch.at[ids].get(**_IN_BOUNDS))
     for part, direction, capped in zip(parts, directions, jnp.split(rates, cuts), strict=True):
@@ -109,11 +141,19 @@ def _update_rows(
     return Table(values, state), scratch.at[ids].set(0 * rates, **_IN_BOUNDS), lengths
 
 
-def _update_all(descent: Descent, table: Table, load: Array, gradient: Array, rate: Array) -> Table:
+def _update_all(
+    descent: Descent, columns: Columns, table: Table, load: Array, gradient: Array, rate: Array
+) -> Table:
     """This gradient arrives summed, which hides the lengths of its moves. The load stands in."""
     state, direction = table.state, gradient
     if descent.optimizer.update:
-        state, direction = descent.optimizer.update(state, jnp.arange(len(gradient)), gradient)
-    length = jnp.maximum(jnp.linalg.norm(direction, axis=-1), load / _LOAD_A_MOVE)
+        state, direction = descent.optimizer.update(
+            state, jnp.arange(len(gradient)), gradient, columns
+        )
+    length = jnp.maximum(_lengths(columns, direction), load / _LOAD_A_MOVE)
     rates = jnp.minimum(rate, descent.max_move / length)
     return Table(table.values - rates[:, None] * direction, state)
+
+
+def _lengths(columns: Columns, rows: Array) -> Array:
+    return jnp.sqrt(columns.row_sums(rows * rows))

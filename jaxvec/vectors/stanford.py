@@ -71,7 +71,7 @@ def read_vocabulary(path: Path) -> Vocabulary:
 
 def digest(path: Path, vocabulary: Vocabulary) -> str:
     with files.reading(path) as stream:
-        result = hashlib.file_digest(stream, "sha256")  # type: ignore[arg-type]
+        result = hashlib.file_digest(stream, "sha256")  # type: ignore[call-overload]
         if not stream.tell():
             raise JaxvecError(f"{path} is empty. Count the corpus again.")
         if stream.tell() % _RECORD.itemsize:

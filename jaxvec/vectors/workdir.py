@@ -19,14 +19,29 @@ FORMAT_VERSION = 2
 
 RECORD = "config.json"
 METRICS = "metrics.jsonl"
+SCORES = "scores.jsonl"
+TENSORBOARD = "tensorboard"
 CHECKPOINTS = "checkpoints"
 WORDS = "words.json"
 COUNTS = "counts.npy"
 CONTEXTS = "contexts.npy"
+BIASES = "biases.npy"
 VECTORS = "vectors.npy"  # Written after the other arrays: a run is finished once it exists.
 SPARSE_VECTORS = "vectors.npz"  # In place of VECTORS.
 _LOCK = ".lock"
-_CONTENTS = (METRICS, CHECKPOINTS, WORDS, COUNTS, CONTEXTS, VECTORS, SPARSE_VECTORS, RECORD)
+_CONTENTS = (
+    CHECKPOINTS,
+    METRICS,
+    SCORES,
+    TENSORBOARD,
+    WORDS,
+    COUNTS,
+    CONTEXTS,
+    BIASES,
+    VECTORS,
+    SPARSE_VECTORS,
+    RECORD,
+)
 
 
 def load(path: files.PathLike) -> Vectors:
@@ -37,20 +52,47 @@ def load(path: files.PathLike) -> Vectors:
     record = read_record(path)
     if record is None or not finished(path):
         raise JaxvecError(f"{path} holds no finished run. Give a workdir or a vector file.")
-    try:
+    with _undamaged(path):
         words = json.loads((path / WORDS).read_bytes())
-        if (path / SPARSE_VECTORS).exists():
+    sparse = (path / SPARSE_VECTORS).exists()
+    matrix = load_array(path, SPARSE_VECTORS if sparse else VECTORS, len(words))
+    return Vectors(words, matrix, record["options"].get("tokenizer"))
+
+
+def load_array(folder: Path, name: str, words: int) -> Any:
+    """One of a finished run's matrices, or None if it has no such file."""
+    if not (folder / name).exists():
+        return None
+    with _undamaged(folder):
+        if name == SPARSE_VECTORS:
             from scipy.sparse import load_npz
 
-            matrix = load_npz(path / SPARSE_VECTORS)  # It allows no pickle.
+            matrix = load_npz(folder / name)  # It allows no pickle.
             matrix.check_format()
         else:
-            matrix = np.asarray(np.load(path / VECTORS, mmap_mode="r"))
-        if matrix.ndim != 2 or matrix.shape[0] != len(words):
-            raise ValueError(f"{len(words)} words, but vectors of shape {matrix.shape}")
+            matrix = np.asarray(np.load(folder / name, mmap_mode="r"))
+        if matrix.ndim != 2 or matrix.shape[0] != words:
+            raise ValueError(f"{words} words, but {name} has shape {matrix.shape}")
+    return matrix
+
+
+@contextmanager
+def _undamaged(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise JaxvecError(f"The run in {path} is damaged ({error}). Copy it again.") from error
-    return Vectors(words, matrix, record["options"].get("tokenizer"))
+        raise JaxvecError(f"The run in {folder} is damaged ({error}). Copy it again.") from error
+
+
+def checkpoints_in(folder: Path) -> list[Path]:
+    """Those that Orbax has finished, newest first."""
+    whole = (path for path in folder.glob("*") if path.name.isdecimal())
+    return sorted(whole, key=lambda path: -int(path.name))
+
+
+def standing(folder: Path) -> dict[str, Any] | None:
+    """The record of the run in `folder`, if that is finished or can be resumed."""
+    return read_record(folder) if finished(folder) or checkpoints_in(folder / CHECKPOINTS) else None
 
 
 def finished(folder: Path) -> bool:
@@ -69,6 +111,8 @@ def read_record(folder: Path) -> dict[str, Any] | None:
         raise JaxvecError(f"{path} is not a jaxvec run's. Choose another workdir.") from error
     if newer:
         raise JaxvecError(f"{folder} was written by a newer jaxvec. Upgrade to open it.")
+    if record["format_version"] == 1:  # It did not tell chosen options from given ones.
+        record["automatic"] = list(record["options"])
     return record
 
 
@@ -89,13 +133,14 @@ def locked(folder: Path) -> Iterator[None]:
         taken = [name for name in _CONTENTS if (folder / name).exists()]
         if taken and RECORD not in taken:
             raise JaxvecError(f"{folder} already has a {taken[0]}. Choose another --workdir.")
+        read_record(folder)  # Refuses a stranger's.
         yield
     finally:
         lock.release()
 
 
-def start(folder: Path, record: Mapping[str, Any]) -> None:
-    """Records a new run. What a failed one left behind is first moved to `unfinished/`."""
+def set_aside(folder: Path) -> None:
+    """Moves what a failed run left behind to `unfinished/`."""
     if left := [name for name in _CONTENTS if (folder / name).exists()]:
         aside = next(
             each for n in count(1) if not (each := folder / "unfinished" / str(n)).exists()
@@ -103,20 +148,18 @@ def start(folder: Path, record: Mapping[str, Any]) -> None:
         aside.mkdir(parents=True)
         for name in left:
             (folder / name).rename(aside / name)
+
+
+def write_record(folder: Path, record: Mapping[str, Any]) -> None:
     with files.writing(folder / RECORD) as stream:
         text = json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2)
         stream.write(f"{text}\n".encode())
 
 
-def append_metrics(folder: Path, metrics: Mapping[str, Any]) -> None:
-    with (folder / METRICS).open("a", encoding="utf-8") as stream:
-        stream.write(json.dumps(metrics) + "\n")
-
-
-def finish(folder: Path, vectors: Vectors, counts: np.ndarray, contexts: np.ndarray | None) -> None:
+def finish(folder: Path, vectors: Vectors, arrays: Mapping[str, np.ndarray | None]) -> None:
     with files.writing(folder / WORDS) as stream:
         stream.write(json.dumps(vectors.words).encode())
-    for name, array in (COUNTS, counts), (CONTEXTS, contexts):
+    for name, array in arrays.items():
         if array is not None:
             with files.writing(folder / name) as stream:
                 np.save(stream, array)

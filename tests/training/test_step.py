@@ -1,5 +1,6 @@
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
@@ -19,7 +20,7 @@ class Linear(NamedTuple):
 
 def run(name, batches, rate=0.1, max_move=np.inf, dim=2):
     descent = Descent(rate, max_move, OPTIMIZERS[name], SCHEDULES["constant"])
-    tables = {"t": Table(jnp.zeros((4, dim)), OPTIMIZERS[name].init((4, dim)))}
+    tables = {"t": jax.device_put(Table(jnp.zeros((4, dim)), OPTIMIZERS[name].init((4, dim))))}
     scratch = scratch_for(tables)
     for ids, gradients in batches:
         batch = {"t": ids}, jnp.asarray(gradients, jnp.float32)

@@ -1,0 +1,50 @@
+"""A run's metrics and scores: JSON lines in the workdir, and TensorBoard's events if asked."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxvec import files
+from jaxvec.vectors import workdir
+
+
+class Journal(NamedTuple):
+    folder: Path | None  # None if nothing is kept.
+    board: Any = None
+
+    def write(self, name: str, row: Mapping[str, Any]) -> None:
+        if self.folder:
+            with (self.folder / name).open("a", encoding="utf-8") as stream:
+                stream.write(json.dumps(row) + "\n")
+        for tag, value in row.items() if self.board else ():
+            if tag != "words" and value is not None:
+                self.board.add_scalar(tag, value, row["words"])
+
+
+@contextmanager
+def journal(folder: Path | None, tensorboard: bool, words: int) -> Iterator[Journal]:
+    """A run that resumes after `words` drops the rows that it will write again."""
+    with ExitStack() as stack:
+        board = None
+        if folder:
+            for name in workdir.METRICS, workdir.SCORES:
+                _rewind(folder / name, words)
+        if folder and tensorboard:
+            from tensorboardX import SummaryWriter
+
+            purged = words and words + 1
+            board = stack.enter_context(
+                SummaryWriter(str(folder / workdir.TENSORBOARD), purge_step=purged)
+            )
+        yield Journal(folder, board)
+
+
+def _rewind(path: Path, words: int) -> None:
+    if path.exists():
+        *whole, _ = path.read_bytes().split(b"\n")  # A kill may have cut the last one short.
+        with files.writing(path) as stream:
+            stream.writelines(
+                row + b"\n" for row in whole if words and json.loads(row)["words"] <= words
+            )

@@ -1,0 +1,178 @@
+"""Runs a trained model from its start or its checkpoint, with its metrics, scores and saves."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxvec import progress, record
+from jaxvec.config import Config
+from jaxvec.errors import JaxvecError, Stopped
+from jaxvec.journal import journal
+from jaxvec.pipeline.blocks import Chunking
+from jaxvec.recipes import Fitted, Job, hardware, validation
+from jaxvec.text.corpus import Corpus
+from jaxvec.text.vocabulary import Vocabulary
+from jaxvec.training import held_out, hosts, loop, monitor, saving
+from jaxvec.training.loop import State, Wish
+from jaxvec.training.rounds import Trainer
+from jaxvec.training.step import Table, Tables
+from jaxvec.vectors import workdir
+
+
+class Training(NamedTuple):
+    """What a recipe hands over."""
+
+    trainer: Trainer
+    vocabulary: Vocabulary
+    digest: str  # Of the data.
+    feed: Chunking
+    feed_of: Callable[[Corpus], Chunking]  # For held-out text.
+    start: Callable[[], dict[str, np.ndarray]]
+    result: Callable[[Tables], Fitted]
+
+
+def run(config: Config, training: Training, job: Job) -> Fitted:
+    trainer, feed, options, dim = (
+        training.trainer,
+        training.feed,
+        config.optimizer,
+        config.model.dim,
+    )
+    layout = hardware.layout(config, trainer.model.shapes(dim)["inputs"][1])
+    plan = loop.Plan(
+        trainer, feed, layout, options.epochs, options.seed, config.runtime.deterministic
+    )
+    own_functions = callable(config.model.loss) or callable(options.schedule)
+    program = held_out.fingerprint(trainer, dim, feed) if own_functions and job.folder else 0
+    seconds = config.runtime.checkpoint_seconds if job.folder else None
+
+    with (
+        hosts.together(config.hosts.several),
+        saving.saver(_writer(job, program), seconds) as saver,
+    ):
+        state = _first_state(config, training, job, program)
+        if state.round == plan.rounds:  # It was killed while it wrote its vectors.
+            return training.result(state.tables)
+        state = _train(config, training, job, plan, state, saver)
+        outputs = (table.values for name, table in state.tables.items() if name != "inputs")
+        if not any(map(np.any, outputs)) and len(training.vocabulary.words) > 1:
+            raise JaxvecError("Subsampling left no pair of words to train on. Use --sample=0.")
+        try:
+            saver.save(state)
+            saver.wait()
+        except JaxvecError as error:  # The vectors may still fit.
+            return training.result(state.tables)._replace(unsaved=error)
+    return training.result(state.tables)
+
+
+def _train(
+    config: Config, training: Training, job: Job, plan: loop.Plan, start: State, saver: saving.Saver
+) -> State:
+    """Progress is in words of the corpus before subsampling, as the C tools count them."""
+    total, chunks = plan.epochs * int(training.vocabulary.counts.sum()), plan.feed.chunks
+    shown = config.runtime.progress and job.leader
+    score = validation.scorer(config, training, job) if job.leader else None
+
+    def place(done: int) -> dict[str, Any]:
+        return {"epoch": done / chunks, "words": round(total * done / plan.rounds)}
+
+    def on_report(report: monitor.Report) -> None:
+        row = place(report.round) | {"seconds": report.seconds}
+        row |= {"words_per_second": row["words"] / report.seconds, "loss": report.loss}
+        log.write(workdir.METRICS, row)
+        show(row)
+
+    def on_pause(state: State) -> None:
+        if score:
+            scores = score(state.tables)
+            log.write(workdir.SCORES, place(state.round) | scores)
+            progress.say_scores(state.round / chunks, scores, shown)
+
+    progress.say(f"Resuming at epoch {start.round / chunks:.2f}.", shown and start.round > 0)
+    words = place(start.round)["words"]
+    every = max(1, round(config.watch.score_every * chunks))
+    pauses = range(every, plan.rounds, every) if config.watch.scored else ()
+    with (
+        journal(job.output, config.watch.tensorboard, words) as log,
+        progress.bar(total, words, shown) as show,
+    ):
+        if not start.round:
+            on_pause(start)  # This also finds a bad file before any time is spent.
+        for state, wish, paused in loop.train(plan, start, on_report, saver.wish, pauses):
+            if paused:
+                on_pause(state)
+            if state.round == plan.rounds:
+                break
+            if wish:
+                saver.save(state)
+            if wish == Wish.STOP:
+                saver.wait()
+                raise Stopped(state.round / chunks, saver.signal)
+            state = start  # Lets go of the tables, which are as large as the devices'.
+    return state
+
+
+def _writer(job: Job, program: int) -> Callable[[State], None]:
+    def write(state: State) -> None:
+        if job.output:
+            from jaxvec.training import checkpoints  # Orbax is slow to import.
+
+            checkpoints.save(job.output / workdir.CHECKPOINTS, state, program)
+
+    return write
+
+
+def _first_state(config: Config, training: Training, job: Job, program: int) -> State:
+    state: State | None = None
+    damaged: list[Path] = []
+    if job.folder and workdir.checkpoints_in(job.folder / workdir.CHECKPOINTS):
+        state, damaged = _restored(job.folder, program)
+    if state is None:
+        init = training.trainer.descent.optimizer.init
+        state = State(
+            {name: Table(values, init(values.shape)) for name, values in training.start().items()}
+        )
+    if config.hosts.several:
+        runtime = (
+            config.runtime.devices,
+            config.runtime.parallel,
+            config.watch.scored,
+            config.watch.score_every,
+        )
+        flags = record.options_of(config, ["init_from"]), runtime
+        earlier = job.earlier and job.earlier.digest()
+        hosts.agree(
+            {
+                "flags": flags,
+                "corpus": training.digest,
+                "--init_from": earlier,
+                "checkpoints": state.round,
+            }
+        )
+    for path in damaged if job.leader else ():
+        from jaxvec.training import checkpoints
+
+        checkpoints.set_aside(path)
+        progress.say(
+            f"{path} is damaged, so the run goes on from an earlier point.", config.runtime.progress
+        )
+    return state
+
+
+def _restored(folder: Path, program: int) -> tuple[State | None, list[Path]]:
+    """The newest state that is whole, and the damaged checkpoints after it."""
+    from jaxvec.training import checkpoints
+
+    damaged: list[Path] = []
+    for path, found in checkpoints.newest_first(folder / workdir.CHECKPOINTS):
+        if found and found[1] != program:
+            raise JaxvecError(
+                f"{folder} holds another run: its loss or schedule computed something else. "
+                "Choose another --workdir."
+            )
+        if found:
+            return found[0], damaged
+        damaged.append(path)
+    return None, damaged

@@ -1,0 +1,131 @@
+"""One run, from its corpus to its vectors, in its workdir if it has one."""
+
+import importlib
+from collections.abc import Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxvec import progress, record
+from jaxvec.config import COUNTED, Config
+from jaxvec.errors import DivergedError, JaxvecError
+from jaxvec.recipes import Fitted, Job, counts
+from jaxvec.text import vocabulary
+from jaxvec.text.corpus import Corpus, Source, encode, paths_in
+from jaxvec.text.vocabulary import Vocabulary
+from jaxvec.vectors import workdir
+from jaxvec.vectors.cooccurrence import Cooccurrence
+from jaxvec.vectors.earlier import Earlier
+from jaxvec.vectors.space import Vectors
+
+_RECIPES = {
+    "skipgram": "word2vec",
+    "cbow": "word2vec",
+    "glove": "glove",
+    "ppmi": "factors",
+    "svd": "factors",
+}
+
+
+def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: Job) -> Vectors:
+    """`foreign` are the options that mean nothing for this kind of corpus."""
+    with workdir.locked(job.output) if job.output else nullcontext():
+        given = record.options_of(config, foreign)
+        stored = workdir.standing(job.folder) if job.folder else None
+        if job.folder and stored:
+            record.refuse_other_options(job.folder, stored, given)
+        source = corpus if isinstance(corpus, Cooccurrence) else read(config, corpus, job)
+        start = job.earlier and job.earlier.digest()
+        if job.folder and stored:
+            changed = {
+                "the vectors in --init_from were different": stored.get("init_sha256") != start,
+                "its corpus was different": stored["corpus"]["sha256"] != source.digest,
+            }
+            record.refuse(job.folder, [what for what, differs in changed.items() if differs])
+            if workdir.finished(job.folder):
+                progress.say(f"{job.folder} already holds this run.", config.runtime.progress)
+                return workdir.load(job.folder)
+            config = config.fill(**{name: stored["options"][name] for name in stored["automatic"]})
+
+        recipe = importlib.import_module(f"jaxvec.recipes.{_RECIPES[config.model.model]}")
+        data = _data(config, source)
+        config = recipe.resolve(config, data)
+        if job.output:
+            facts = record.record_of(
+                given, record.options_of(config, foreign), source, paths_in(corpus)
+            )
+            _record(job.output, stored, facts | {"init_sha256": start}, record.runtime_of(config))
+        try:
+            fitted = recipe.fit(config, data, job)
+        except DivergedError:
+            if job.output:  # Nothing here is worth resuming, so the workdir is free again.
+                workdir.set_aside(job.output)
+            raise
+        return _finish(source.vocabulary, fitted, job)
+
+
+def read(config: Config, corpus: Source, job: Job) -> Corpus:
+    choose = vocabulary.grown(job.earlier.rows) if job.earlier else vocabulary.choose
+    encoded = encode(corpus, config.corpus, job.output, choose)
+    progress.say(encoded.describe(), config.runtime.progress and job.leader)
+    return encoded
+
+
+def _data(config: Config, source: Corpus | Cooccurrence) -> Corpus | Cooccurrence:
+    """What the model learns from."""
+    words = len(source.vocabulary.words)
+    if config.model.model == "svd" and config.model.dim > words:
+        raise JaxvecError(
+            f"--dim={config.model.dim} is above the {words:,} words of the vocabulary, and an SVD "
+            "has no more directions than that. Lower --dim or --min_count."
+        )
+    if config.model.model in COUNTED and isinstance(source, Corpus):
+        return counts.of_corpus(config, source, None)
+    return source
+
+
+def _record(
+    folder: Path, stored: Mapping[str, Any] | None, facts: dict[str, Any], runtime: dict[str, Any]
+) -> None:
+    if not stored:
+        workdir.set_aside(folder)
+        workdir.write_record(folder, {**facts, "runtime": runtime})
+    elif stored["runtime"] != runtime:
+        before = [*stored.get("earlier_runtimes", []), stored["runtime"]]
+        workdir.write_record(folder, {**stored, "runtime": runtime, "earlier_runtimes": before})
+
+
+def _finish(known: Vocabulary, fitted: Fitted, job: Job) -> Vectors:
+    if job.earlier:
+        known, fitted = _with_absent_words(known, fitted, job.earlier)
+    vectors = Vectors(known.words, fitted.vectors, job.tokenizer)
+    if job.output:
+        arrays = {
+            workdir.COUNTS: known.counts,
+            workdir.CONTEXTS: fitted.contexts,
+            workdir.BIASES: fitted.biases,
+        }
+        workdir.finish(job.output, vectors, arrays)
+    if fitted.unsaved:
+        raise JaxvecError(f"The vectors are saved, but nothing else is. {fitted.unsaved}")
+    return vectors
+
+
+def _with_absent_words(
+    known: Vocabulary, fitted: Fitted, earlier: Earlier
+) -> tuple[Vocabulary, Fitted]:
+    """The earlier words that the corpus lacks follow its own, as they were and with no count."""
+    rows = earlier.absent(known.words)
+
+    def longer(own: Any, old: np.ndarray | None) -> Any:
+        if own is None:
+            return None
+        return np.concatenate(
+            [own, np.zeros((len(rows), *own.shape[1:]), own.dtype) if old is None else old[rows]]
+        )
+
+    words = known.words + [earlier.vectors.words[row] for row in rows]
+    arrays = map(longer, fitted[:3], (earlier.vectors.matrix, earlier.contexts, earlier.biases))
+    return Vocabulary(words, longer(known.counts, None)), Fitted._make([*arrays, fitted.unsaved])

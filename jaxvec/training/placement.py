@@ -1,0 +1,85 @@
+"""Moves arrays between the host and the devices. On the host, tables are always whole."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from jaxvec.training import columns
+from jaxvec.training.replicas import AXIS
+from jaxvec.training.rounds import Carry, Layout
+from jaxvec.training.step import Tables
+
+_FETCHED = 2**22  # Entries at a time, so that no device ever holds a whole split table.
+
+
+def spread(mesh: Mesh, own: Callable[[int], np.ndarray]) -> Array:
+    """Device i gets `own(i)`, which is called only for the devices of this process."""
+    local = ((i, each) for i, each in enumerate(mesh.devices.flat) if each in mesh.local_devices)
+    parts = [jax.device_put(own(index), device, may_alias=False) for index, device in local]
+    shape = mesh.size * len(parts[0]), *parts[0].shape[1:]
+    return jax.make_array_from_single_device_arrays(
+        shape, NamedSharding(mesh, PartitionSpec(AXIS)), parts
+    )
+
+
+def everywhere(mesh: Mesh, tree: Any) -> Any:
+    """Every device gets the same arrays."""
+
+    def copies(leaf: Any) -> Array:
+        parts = [jax.device_put(leaf, device) for device in mesh.local_devices]
+        return jax.make_array_from_single_device_arrays(
+            parts[0].shape, NamedSharding(mesh, PartitionSpec()), parts
+        )
+
+    return jax.tree.map(copies, tree)
+
+
+def place(layout: Layout, tables: Tables) -> Carry:
+    """Empties `tables`, so that the host need not hold them too."""
+
+    def placed(array: np.ndarray) -> Array:
+        if layout.split:
+            return spread(layout.mesh, lambda index: columns.part(array, index, layout.mesh.size))
+        return spread(layout.mesh, lambda _: array)
+
+    carry = Carry({}, {})
+    while tables:
+        name, table = tables.popitem()
+        for copy in carry if layout.merges else [carry.own]:
+            copy[name] = jax.tree.map(placed, table)
+    return carry
+
+
+def fetch(layout: Layout, tables: Tables, last: bool) -> Tables:
+    """The tables on the host. Replicas must agree, and all processes must call this together.
+
+    Unless it is the `last` time, the result must share no memory with the devices.
+    """
+
+    def fetched(array: Array) -> np.ndarray:
+        if not layout.split or array.ndim == 1:
+            return np.array(array.addressable_data(0), copy=None if last else True)
+        whole = np.empty((len(array) // layout.mesh.size, layout.width), array.dtype)
+        rows = min(len(whole), max(1, _FETCHED // layout.width))
+        for first in np.arange(0, len(whole), rows, dtype=np.int32).clip(max=len(whole) - rows):
+            joined = _joined(layout.mesh, rows)(array, first).addressable_data(0)
+            whole[first : first + rows] = np.asarray(joined)[:, : layout.width]
+        return whole
+
+    return jax.tree.map(fetched, tables)
+
+
+@functools.cache
+def _joined(mesh: Mesh, rows: int) -> Callable[[Array, Any], Array]:
+    def join(own: Array, first: Array) -> Array:
+        return jax.lax.all_gather(
+            jax.lax.dynamic_slice_in_dim(own, first, rows), AXIS, axis=1, tiled=True
+        )
+
+    specs: Any = {"in_specs": (PartitionSpec(AXIS), PartitionSpec()), "out_specs": PartitionSpec()}
+    return jax.jit(jax.shard_map(join, mesh=mesh, check_vma=False, **specs))

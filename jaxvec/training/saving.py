@@ -1,0 +1,65 @@
+"""When a run is saved: on a timer, in the background, and when it is told to stop."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+from jaxvec.training.loop import State, Wish
+
+
+class Saver:
+    def __init__(
+        self, write: Callable[[State], None], seconds: float, pool: ThreadPoolExecutor
+    ) -> None:
+        self.signal: int | None = None  # That asked this process to stop.
+        self._write, self._seconds, self._pool = write, seconds, pool
+        self._writing: Future[None] = pool.submit(lambda: None)
+        self._last: float | None = None
+
+    def wish(self) -> Wish:
+        """Raises if the last save failed. The timer starts at the first call, after compiling."""
+        if self.signal:
+            return Wish.STOP
+        if not self._writing.done():
+            return Wish.NONE
+        self.wait()
+        self._last = self._last or time.monotonic()
+        return Wish.SAVE if time.monotonic() - self._last >= self._seconds else Wish.NONE
+
+    def save(self, state: State) -> None:
+        self.wait()
+        self._writing, self._last = self._pool.submit(self._write, state), time.monotonic()
+
+    def wait(self) -> None:
+        self._writing.result()
+
+
+@contextmanager
+def saver(write: Callable[[State], None], seconds: float | None) -> Iterator[Saver]:
+    """Within this, a first Ctrl-C or SIGTERM is only noted. A second acts as it did before.
+
+    With no `seconds` there is nowhere to save, and signals are left alone.
+    """
+    ours = seconds is not None and threading.current_thread() is threading.main_thread()
+    before: dict[int, Any] = {
+        each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM) if ours
+    }
+
+    def note(number: int, _: object) -> None:
+        result.signal = number
+        signal.signal(number, before[number] or signal.SIG_DFL)
+
+    with ThreadPoolExecutor(1) as pool:
+        result = Saver(write, math.inf if seconds is None else seconds, pool)
+        try:
+            for number in before:
+                signal.signal(number, note)
+            yield result
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler or signal.SIG_DFL)
