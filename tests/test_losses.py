@@ -80,3 +80,11 @@ def test_leading_axes_are_independent(loss):
     scores, weights = np.random.default_rng(0).random((2, 3, 4, 5))
     assert loss(scores, weights).shape == (3, 4)
     assert loss(scores, weights)[1, 2] == pytest.approx(loss(scores[1, 2], weights[1, 2]))
+
+
+@pytest.mark.parametrize("count", [0.07, 1, 9.9, 10, 3e6])
+def test_glove_is_equation_8(count):
+    value, gradient = jax.value_and_grad(losses.glove)(0.3, count, x_max=10, alpha=0.75)
+    weight = (count / 10) ** 0.75 if count < 10 else 1
+    assert value == pytest.approx(weight * (0.3 - math.log(count)) ** 2 / 2, rel=1e-12)
+    assert gradient == pytest.approx(weight * (0.3 - math.log(count)), rel=1e-12)

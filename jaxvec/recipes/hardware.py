@@ -32,7 +32,7 @@ def choose(config: Config, words: int, trained: float, longest_round: int) -> Co
         return held + devices.on_cpu() * tables * hosts / count
 
     def fits(count: int, parallel: str) -> bool:
-        return needed(count, parallel) < 0.75 * devices.free_bytes(count // hosts)
+        return needed(count, parallel) < 0.75 * devices.free_bytes(-(-count // hosts))
 
     local = devices.available()
     if devices.on_cpu() and runtime.parallel != "exact":
@@ -43,10 +43,12 @@ def choose(config: Config, words: int, trained: float, longest_round: int) -> Co
         parallel = runtime.parallel or ("replicas" if suits else "exact")
     else:
         parallel = runtime.parallel or "exact"
-        fewest = next((n for n in range(1, local) if fits(n, parallel)), local)
-        count = runtime.devices or (
-            fewest if hosts == 1 else hosts * (1 if devices.on_cpu() else local)
-        )
+        if hosts > 1:
+            count = runtime.devices or hosts * (1 if devices.on_cpu() else local)
+        else:
+            count = runtime.devices or next(
+                (n for n in range(1, local) if fits(n, parallel)), local
+            )
     if count % hosts:
         raise JaxvecError(
             f"--devices counts all processes' devices, so it must be a multiple of {hosts}."

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxvec import progress, record
-from jaxvec.config import Config
+from jaxvec.config import WORD2VEC, Config
 from jaxvec.errors import JaxvecError, Stopped
 from jaxvec.journal import journal
 from jaxvec.pipeline.blocks import Chunking
@@ -41,8 +41,9 @@ def run(config: Config, training: Training, job: Job) -> Fitted:
         config.model.dim,
     )
     layout = hardware.layout(config, trainer.model.shapes(dim)["inputs"][1])
+    steady = config.model.model in WORD2VEC and not job.earlier
     plan = loop.Plan(
-        trainer, feed, layout, options.epochs, options.seed, config.runtime.deterministic
+        trainer, feed, layout, options.epochs, options.seed, config.runtime.deterministic, steady
     )
     own_functions = callable(config.model.loss) or callable(options.schedule)
     program = held_out.fingerprint(trainer, dim, feed) if own_functions and job.folder else 0

@@ -27,7 +27,8 @@ class Plan(NamedTuple):
     layout: Layout
     epochs: int
     seed: int
-    deterministic: bool = False
+    deterministic: bool
+    steady: bool  # See monitor.Watch.
 
     @property
     def rounds(self) -> int:
@@ -59,7 +60,7 @@ def train(
     rows = max(len(table.values) for table in state.tables.values())
     carry = placement.place(layout, state.tables)
     run_round = _compiled(plan, carry)
-    watch = monitor.Watch(rounds, state.history, on_report)
+    watch = monitor.Watch(rounds, plan.steady, state.history, on_report)
     tiling, copies = plan.trainer.tiling, layout.mesh.size if layout.merges else 1
     steps = plan.epochs * plan.feed.data.size // (tiling.size * tiling.count * copies)  # Roughly.
     measure_every = max(1, steps // 500, min(16, steps // 16))  # Short runs need enough rows too.

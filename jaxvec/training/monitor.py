@@ -32,7 +32,12 @@ class History(NamedTuple):
 
 
 class Watch:
-    def __init__(self, rounds: int, history: History, on_report: Callable[[Report], None]) -> None:
+    """`steady` says that any batch of the start has about the same loss, which training lowers."""
+
+    def __init__(
+        self, rounds: int, steady: bool, history: History, on_report: Callable[[Report], None]
+    ) -> None:
+        self._slack = 1 if steady else math.inf
         self.history, self._rounds, self._on_report = history, rounds, on_report
         self._began = time.perf_counter() - history.seconds
 
@@ -48,9 +53,11 @@ class Watch:
         if index % every == 0 or done == self._rounds:
             loss = float(recent.loss / recent.weight) if recent.weight else None
             self._on_report(Report(done, seconds, loss))
-            _check(first, recent, rise=4)  # Loosely, as a few batches may all be hard.
+            _check(
+                first, recent, rise=4 * self._slack
+            )  # Loosely, as a few batches may all be hard.
             recent = Measured()
-        _check(first, total, rise=0.2)
+        _check(first, total, rise=0.2 * self._slack)
         self.history = History(first, recent, total, seconds)
 
 
