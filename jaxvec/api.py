@@ -51,7 +51,10 @@ def train(
 
         leader = hosts.join(config.hosts, config.runtime.devices)
     folder = None if workdir is None else path_of(workdir)
-    job = Job(folder, leader, None if foreign else config.corpus.tokenizer, earlier)
+    tokenizer = None if foreign else config.corpus.tokenizer
+    job = Job(
+        folder, leader, corpus.tokenizer if isinstance(corpus, Cooccurrence) else tokenizer, earlier
+    )
     return run.run(config, foreign, corpus, job)
 
 

@@ -160,7 +160,12 @@ class NoiseOptions(Options):
 @dataclass(frozen=True)
 class OptimizerOptions(Options):
     epochs: int = option(
-        5, "Passes over the corpus or the counts.", low=1, high=10**6, only=_TRAINED
+        5,
+        "Passes over the corpus or the counts.",
+        low=1,
+        high=10**6,
+        only=_TRAINED,
+        by_model={"glove": 8},
     )
     optimizer: str = option(
         "sgd",

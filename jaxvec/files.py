@@ -7,10 +7,12 @@ import lzma
 import mmap
 import os
 import re
+import threading
 import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -97,20 +99,38 @@ def read_text(
 
 
 @contextmanager
+def durable(path: Path) -> Iterator[IO[bytes]]:
+    """A new file that is on the disk when the block ends. The disk works while it is written."""
+    done = threading.Event()
+    with path.open("xb") as file, ThreadPoolExecutor(1) as pool:
+
+        def keep_syncing() -> None:
+            while not done.wait(0.1):
+                os.fsync(file.fileno())
+
+        syncing = pool.submit(keep_syncing)
+        try:
+            yield file
+        finally:
+            done.set()
+        syncing.result()
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
 def writing(path: Path, parents: bool = False) -> Iterator[IO[bytes]]:
     """Opens a file that takes the place of `path` only once it is complete."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         if parents:
             path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("xb") as raw:
+        with durable(partial) as raw:
             if compressed := _OPENERS.get(path.suffix.lower()):
                 with compressed(raw, "wb") as stream:
                     yield stream
             else:
                 yield raw
-            raw.flush()
-            os.fsync(raw.fileno())
         partial.replace(path)
     except OSError as error:
         raise JaxvecError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -1,8 +1,11 @@
-"""What a run shows on standard error while it trains."""
+"""What a run shows on standard error while it trains.
+
+Ctrl-C also ends a `| tee`, and that must not keep the run from saving.
+"""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from tqdm import tqdm
@@ -10,7 +13,8 @@ from tqdm import tqdm
 
 def say(text: str, shown: bool) -> None:
     if shown:
-        tqdm.write(text, file=sys.stderr)
+        with suppress(BrokenPipeError):
+            tqdm.write(text, file=sys.stderr)
 
 
 def say_scores(epoch: float, scores: Mapping[str, float | None], shown: bool) -> None:
@@ -21,18 +25,24 @@ def say_scores(epoch: float, scores: Mapping[str, float | None], shown: bool) ->
 @contextmanager
 def bar(words: int, done: int, shown: bool) -> Iterator[Callable[[Mapping[str, Any]], None]]:
     """A progress bar, and the function that takes each row of metrics."""
-    with tqdm(
-        total=words,
-        initial=done,
-        disable=not shown,
-        bar_format="{percentage:3.0f}%|{bar:30}| {elapsed}, {remaining} left{postfix}",
-        mininterval=0.2 if sys.stderr.isatty() else 5,  # Keeps log files short.
-    ) as shown_bar:
+    with (
+        suppress(BrokenPipeError),
+        tqdm(
+            total=words,
+            initial=done,
+            disable=not shown,
+            bar_format="{percentage:3.0f}%|{bar:30}| {elapsed}, {remaining} left{postfix}",
+            mininterval=0.2 if sys.stderr.isatty() else 5,  # Keeps log files short.
+        ) as shown_bar,
+    ):
 
         def update(metrics: Mapping[str, Any]) -> None:
             speed = tqdm.format_sizeof(metrics["words_per_second"])
             loss = "" if metrics["loss"] is None else f"loss {metrics['loss']:.3f}, "
             shown_bar.set_postfix_str(f"{loss}{speed} words/s", refresh=False)
-            shown_bar.update(metrics["words"] - shown_bar.n)
+            try:
+                shown_bar.update(metrics["words"] - shown_bar.n)
+            except BrokenPipeError:
+                shown_bar.disable = True
 
         yield update

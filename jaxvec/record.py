@@ -54,8 +54,11 @@ def runtime_of(config: Config) -> dict[str, Any]:
         return {"backend": "cpu", "versions": versions}
     import jax
 
+    from jaxvec.training import devices
+
     return {
         "backend": jax.default_backend(),
+        "available": devices.available(),
         "devices": config.runtime.devices,
         "parallel": config.runtime.parallel,
         "processes": jax.process_count() if config.hosts.several else 1,

@@ -48,7 +48,10 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
                 progress.say(f"{job.folder} already holds this run.", config.runtime.progress)
                 return workdir.load(job.folder)
             config = config.fill(**{name: stored["options"][name] for name in stored["automatic"]})
+            config = _with_stored_devices(config, stored["runtime"])
 
+        if job.earlier:
+            _say_shared(config, job.earlier, source.vocabulary)
         recipe = importlib.import_module(f"jaxvec.recipes.{_RECIPES[config.model.model]}")
         data = _data(config, source)
         config = recipe.resolve(config, data)
@@ -56,7 +59,12 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
             facts = record.record_of(
                 given, record.options_of(config, foreign), source, paths_in(corpus)
             )
-            _record(job.output, stored, facts | {"init_sha256": start}, record.runtime_of(config))
+            _record(
+                job.output,
+                stored,
+                facts | {"init_sha256": start, "tokenizer": job.tokenizer},
+                record.runtime_of(config),
+            )
         try:
             fitted = recipe.fit(config, data, job)
         except DivergedError:
@@ -71,6 +79,25 @@ def read(config: Config, corpus: Source, job: Job) -> Corpus:
     encoded = encode(corpus, config.corpus, job.output, choose)
     progress.say(encoded.describe(), config.runtime.progress and job.leader)
     return encoded
+
+
+def _with_stored_devices(config: Config, stored: Mapping[str, Any]) -> Config:
+    """On the same hardware the same command goes on as it began, however busy the machine is."""
+    now, runtime = record.runtime_of(config), config.runtime
+    same = all(now.get(name) == stored.get(name) for name in ("backend", "available", "processes"))
+    if not same or runtime.devices or runtime.parallel:
+        return config
+    return config.fill(devices=stored["devices"], parallel=stored["parallel"])
+
+
+def _say_shared(config: Config, earlier: Earlier, known: Vocabulary) -> None:
+    if not (shared := len(earlier.shared(known.words)[0])):
+        raise JaxvecError(
+            f"No word of the corpus is in --init_from: it has {known.words[0]!r}, and they have "
+            f"{earlier.vectors.words[0]!r}. If the case differs, use --tokenizer=whitespace."
+        )
+    text = f"{shared:,} of the {len(known.words):,} words start from {config.model.init_from}."
+    progress.say(text, config.runtime.progress)
 
 
 def _data(config: Config, source: Corpus | Cooccurrence) -> Corpus | Cooccurrence:
@@ -108,8 +135,8 @@ def _finish(known: Vocabulary, fitted: Fitted, job: Job) -> Vectors:
             workdir.BIASES: fitted.biases,
         }
         workdir.finish(job.output, vectors, arrays)
-    if fitted.unsaved:
-        raise JaxvecError(f"The vectors are saved, but nothing else is. {fitted.unsaved}")
+    if fitted.then_raise:
+        raise fitted.then_raise
     return vectors
 
 
@@ -128,4 +155,4 @@ def _with_absent_words(
 
     words = known.words + [earlier.vectors.words[row] for row in rows]
     arrays = map(longer, fitted[:3], (earlier.vectors.matrix, earlier.contexts, earlier.biases))
-    return Vocabulary(words, longer(known.counts, None)), Fitted._make([*arrays, fitted.unsaved])
+    return Vocabulary(words, longer(known.counts, None)), Fitted._make([*arrays, fitted.then_raise])

@@ -1,8 +1,13 @@
+import os
+
 import numpy as np
 import pytest
 
 from jaxvec.config import CorpusOptions
 from jaxvec.text.corpus import encode
+
+# Many tests ask for several devices. JAX_PLATFORMS=cuda runs the others on a GPU.
+os.environ.setdefault("JAX_PLATFORMS", "cpu")
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+from contextlib import suppress
 
 from jaxvec.errors import JaxvecError, Stopped
 
@@ -19,8 +20,6 @@ def main() -> None:
     # and once more at exit, would take most of a second.
     gc.set_threshold(200_000)
     status = run(sys.argv[1:])
-    if status == 1 and (jax := sys.modules.get("jax")) and jax.distributed.is_initialized():
-        os._exit(status)  # An orderly exit would wait minutes for processes that never come.
     gc.freeze()
     sys.exit(status)
 
@@ -43,11 +42,23 @@ def run(arguments: list[str]) -> int:
         return 141
     except (JaxvecError, OSError) as error:
         print(f"jaxvec: {error}", file=sys.stderr)
-        return 1
+        return _alone(1)
     except Stopped as stopped:
-        print(f"jaxvec: {stopped}", file=sys.stderr)
+        with suppress(BrokenPipeError):
+            print(f"jaxvec: {stopped}", file=sys.stderr)
         return 128 + (stopped.signal or signal.SIGTERM)
     except KeyboardInterrupt:
         print("jaxvec: Interrupted.", file=sys.stderr)
-        return 130
+        return _alone(130)
     return 0
+
+
+def _alone(status: int) -> int:
+    """An orderly exit from a joined run would wait minutes for processes that never come."""
+    if (
+        (jax := sys.modules.get("jax"))
+        and hasattr(jax, "distributed")
+        and jax.distributed.is_initialized()
+    ):
+        os._exit(status)
+    return status

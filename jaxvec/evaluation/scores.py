@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from jaxvec.config import EvaluationOptions
+from jaxvec.config import EvaluationOptions, ScoreOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import datasets
 from jaxvec.files import path_of
@@ -28,6 +28,13 @@ class Score(NamedTuple):
     total: int
 
 
+class Sets(NamedTuple):
+    """The items of each file, with its name."""
+
+    similarity: list[tuple[str, list]]
+    analogy: list[tuple[str, list]]
+
+
 Estimate = tuple[float | None, float | None, float | None]  # value, low, high
 
 
@@ -36,9 +43,20 @@ def evaluate(vectors: Vectors, **options: object) -> list[Score]:
     chosen = EvaluationOptions.of(options)
     if not chosen.similarity and not chosen.analogy:
         raise JaxvecError("Nothing to evaluate on. Give --similarity=FILE or --analogy=FILE.")
+    return score(vectors, read_sets(chosen, chosen.encoding), chosen.restrict_vocab)
+
+
+def read_sets(options: ScoreOptions, encoding: str) -> Sets:
+    return Sets(
+        [(p.name, datasets.read_pairs(p, encoding)) for p in map(path_of, options.similarity)],
+        [(p.name, datasets.read_analogies(p, encoding)) for p in map(path_of, options.analogy)],
+    )
+
+
+def score(vectors: Vectors, sets: Sets, restrict_vocab: int) -> list[Score]:
     # Case is folded, and the first (most frequent) spelling stands for all.
     first: dict[str, int] = {}
-    folded = (str(word).lower() for word in vectors.words[: chosen.restrict_vocab])
+    folded = (str(word).lower() for word in vectors.words[:restrict_vocab])
     spelling = np.array([first.setdefault(word, row) for row, word in enumerate(folded)])
     size = len(spelling)
     unit = vectors.unit if size == len(vectors) else vectors.unit[:size]
@@ -49,20 +67,19 @@ def evaluate(vectors: Vectors, **options: object) -> list[Score]:
         return np.array([[size if found[w] is None else found[w] for w in i] for i in items])
 
     scores = []
-    for path in map(path_of, chosen.similarity):
-        pairs = datasets.read_pairs(path, chosen.encoding)
+    for name, pairs in sets.similarity:
         ids = rows([pair[:2] for pair in pairs])
         known = ids.max(1) < size
         cosines = (unit[ids[known, 0]] * unit[ids[known, 1]]).astype(np.float64).sum(1)
         human = np.array([pair.score for pair in pairs])[known]
         for metric, statistic in ("spearman", _spearman), ("pearson", _pearson):
             estimate = _bootstrap(statistic, cosines, human)
-            scores.append(Score(path.name, metric, *estimate, len(human), len(pairs)))
-    for path in map(path_of, chosen.analogy):
-        ids = rows(datasets.read_analogies(path, chosen.encoding))
+            scores.append(Score(name, metric, *estimate, len(human), len(pairs)))
+    for name, questions in sets.analogy:
+        ids = rows(questions)
         known = ids.max(1) < size
         right = _answers(unit, spelling, ids[known, :3]) == ids[known, 3]
-        scores.append(Score(path.name, "accuracy", *_proportion(right), len(right), len(ids)))
+        scores.append(Score(name, "accuracy", *_proportion(right), len(right), len(ids)))
     return scores
 
 

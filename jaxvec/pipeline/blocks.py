@@ -28,16 +28,16 @@ class Chunking(NamedTuple):
         """In an epoch."""
         return -(-(len(self.data) + len(self.cuts)) // self.size)
 
-    def blank(self, shares: int) -> np.ndarray:
-        """One of a chunk's `shares`, all padding."""
-        capacity = -(-self.size // shares) + self.longest + 2
-        return np.full((capacity, *self.data.shape[1:]), LINE_END, np.int32)
+    def shape(self, shares: int) -> tuple[int, ...]:
+        """Of one of a chunk's `shares`."""
+        return -(-self.size // shares) + self.longest + 2, *self.data.shape[1:]
 
     def reader(self, seed: int, epoch: int, shares: int) -> Callable[[int, int], np.ndarray]:
         """`read(chunk, share)`. Together these hold every block once, and the rest is LINE_END."""
         order = np.random.default_rng([seed, epoch]).permutation(len(self.cuts) - 1)
         blocks = np.c_[self.cuts[order], np.diff(self.cuts)[order]]
         ends = np.cumsum(blocks[:, 1] + 1)
+        data, gap = self.data, np.full((1, *self.data.shape[1:]), LINE_END, np.int32)
 
         def read(chunk: int, share: int) -> np.ndarray:
             marks = [
@@ -45,12 +45,11 @@ class Chunking(NamedTuple):
                 for n in (0, 1)
             ]
             first, last = np.searchsorted(ends, marks, side="right")
-            result, data, at = self.blank(shares), self.data, 0
-            for start, size in blocks[first:last].tolist():
-                result[at : at + size] = data[start : start + size]
-                at += size + 1  # The gap ends the window.
-            if data.nbytes > _RESIDENT:
-                files.page_out(data)
+            parts = [gap] * (2 * (last - first))  # A gap ends the window.
+            parts[::2] = [data[start : start + size] for start, size in blocks[first:last].tolist()]
+            padding = self.shape(shares)[0] - blocks[first:last, 1].sum() - (last - first)
+            result = np.concatenate([*parts, gap.repeat(padding, 0)])
+            _release(data)
             return result
 
         return read
@@ -58,6 +57,11 @@ class Chunking(NamedTuple):
     def epoch(self, seed: int, epoch: int) -> Iterator[np.ndarray]:
         read = self.reader(seed, epoch, 1)
         return (read(chunk, 0) for chunk in range(self.chunks))
+
+
+def _release(data: np.ndarray) -> None:
+    if data.nbytes > _RESIDENT:
+        files.page_out(data)
 
 
 def chunking(ids: np.ndarray, chunk_tokens: int) -> Chunking:
@@ -68,5 +72,5 @@ def chunking(ids: np.ndarray, chunk_tokens: int) -> Chunking:
         line_ends = np.append(np.flatnonzero(slab == LINE_END), 2 * _SLAB)
         following = line_ends[np.searchsorted(line_ends, marks)]
         cuts.append(start + np.where(following - marks < BLOCK, following + 1, marks))
-        files.page_out(ids)
+        _release(ids)
     return Chunking(ids, np.unique(np.concatenate(cuts)), 2 * BLOCK, chunk_tokens)

@@ -65,9 +65,6 @@ def _build(
         spilled = Cells.open(whole, width)
         if cap or len(spilled.starts) > width + 1:
             cells.write(whole := partial / "sum", cells.merged(spilled, cap, threads))
-        for path in whole.iterdir():
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
         whole.rename(entry)
     finally:
         shutil.rmtree(partial, ignore_errors=True)

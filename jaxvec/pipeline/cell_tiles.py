@@ -64,12 +64,18 @@ class CellTiling:
 
 
 def chunking(
-    cells: Cells, size: int, chunk_cells: int, seed: int, scratch: Path | None, scale: float = 1
+    cells: Cells,
+    size: int,
+    chunk_cells: int,
+    seed: int,
+    scratch: Path | None,
+    scale: float = 1,
+    cap: float | None = None,
 ) -> Chunking:
     """Writes the tiles to a temporary file, shuffled within bands of rows, and maps it."""
 
     def records(first: int, band: csr_array) -> np.ndarray:
-        band.data *= scale
+        band.data = np.minimum(band.data * scale, cap or np.inf)
         return _records(first, band, size, np.random.default_rng([seed, first]))
 
     try:

@@ -1,6 +1,7 @@
 """A sparse matrix on disk, written and read in bands of rows. SciPy does the arithmetic."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -79,12 +80,9 @@ def total(part: Callable[[int], csr_array], indices: Sequence[int]) -> csr_array
 def write(folder: Path, parts: Iterable[csr_array]) -> int:
     """Stacks bands of rows into a new folder, and returns the number of cells."""
     folder.mkdir()
-    paths, written = [folder / name for name in _FILES], 0
-    with (
-        paths[0].open("wb") as starts,
-        paths[1].open("wb") as columns,
-        paths[2].open("wb") as values,
-    ):
+    written = 0
+    with ExitStack() as stack:
+        starts, columns, values = (stack.enter_context(files.durable(folder / n)) for n in _FILES)
         starts.write(bytes(8))
         for band in parts:
             arrays = band.indptr[1:].astype(np.int64) + written, band.indices, band.data

@@ -1,8 +1,8 @@
-"""Counts co-occurrences a slab of the corpus at a time, as sparse matrix products.
+"""Counts co-occurrences a slab of the corpus at a time.
 
 Within a slab, the windows around all the tokens of a word are laid end to end as that word's row,
-with columns that repeat. SciPy's product with the identity adds them up in a dense accumulator,
-so no pair is ever sorted or hashed, and the rows come out finished and in order.
+with columns that repeat. SciPy adds those up in a dense accumulator, so no pair is ever sorted or
+hashed, and the rows come out finished and in order.
 """
 
 from collections.abc import Iterator
@@ -19,6 +19,7 @@ from jaxvec.text.corpus import LINE_END
 
 _BYTES_A_TOKEN = 28  # Twice what a slab and its index take. The rest is for the threads.
 _BYTES_A_THREAD = 200e6  # A quarter of this is used.
+_DENSE = 2  # Up to this many cells for each entry, whole rows are the faster accumulator.
 _READ = 2**20
 
 
@@ -84,13 +85,28 @@ def _count(slab: np.ndarray, window: Window, words: int, threads: int) -> Iterat
         def summed(first: int) -> csr_array:
             held = own.clip(first, first + piece)
             contexts = windows[places[held[0] : held[-1]]].ravel()
-            repeats = (weights[: len(contexts)], contexts, (held - first) * span, words + 1)
-            product = eye_array(len(own) - 1, format="csr") @ cells.from_parts(*repeats)
-            return product.tocsc()[:, :words].tocsr()  # Sorts the columns, and drops the gaps.
+            arrays = weights[: len(contexts)], contexts, (held - first) * span
+            return _added_up(cells.from_parts(*arrays, words + 1))
 
         return cells.total(summed, range(own[0], max(own[-1], own[0] + 1), piece))
 
     return parallel.mapped(band, cells.bands(starts[:-1], piece), threads)
+
+
+def _added_up(repeats: csr_array) -> csr_array:
+    """Sums the entries of each cell, sorts the columns, and drops the last one: the gaps."""
+    rows, words = repeats.shape[0], repeats.shape[1] - 1
+    if rows * words > _DENSE * repeats.nnz:
+        transposed = (eye_array(rows, format="csr") @ repeats).tocsc()
+        transposed.resize(rows, words)
+        return transposed.tocsr()
+    dense = repeats.toarray()
+    dense[:, words] = 0
+    places = np.flatnonzero(dense != 0)
+    firsts = np.arange(rows + 1) * (words + 1)
+    starts = np.searchsorted(places, firsts)
+    columns = (places - firsts[:-1].repeat(np.diff(starts))).astype(np.int32)
+    return cells.from_parts(dense.take(places), columns, starts, words)
 
 
 def _index(ids: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -28,7 +28,7 @@ class Fitted(NamedTuple):
     vectors: Any  # [V, d], dense or sparse
     contexts: np.ndarray | None = None
     biases: np.ndarray | None = None  # [V, 2] as a word and as a context
-    unsaved: Exception | None = None  # Why the last checkpoint is missing, if it is.
+    then_raise: BaseException | None = None  # What has to wait until the vectors are written.
 
     @classmethod
     def of(

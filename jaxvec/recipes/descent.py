@@ -10,38 +10,49 @@ from jaxvec import losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.recipes import hardware
-from jaxvec.training import devices
 from jaxvec.training.optimizers import OPTIMIZERS, SCHEDULES
 from jaxvec.training.step import Descent
 
-_LEAST_STEPS = 2000
-_LEAST_ROUNDS = 256
+_LEAST_STEPS = 1500
+_LEAST_ROUNDS = 256  # For replicas, which merge after each.
 _SHORTEST_ROUND = 4096
+_LEAST_TILES = 128  # In a batch of the larger tiles.
 
 
 class Sizes(NamedTuple):
     """The usual numbers of tokens or cells, for a run that is long enough."""
 
+    tile: int
     batch: int
     round: int
 
 
 def with_sizes(
-    config: Config, words: int, read: int, kept: float, cpu: Sizes, accelerator: Sizes
+    config: Config, words: int, read: int, kept: float, replicas: Sizes, exact: Sizes
 ) -> Config:
-    """Fills in the batch, the round and the devices. An epoch reads items, and keeps some."""
-    options, usual = config.optimizer, cpu if devices.on_cpu() else accelerator
-    tile, trained = options.tile_size or 1, options.epochs * kept
-    small = _power_of_two(trained / _LEAST_STEPS)
-    batch = options.batch_size or max(1, min(usual.batch, small) // tile) * tile
-    if batch < tile:
-        raise JaxvecError(f"--batch_size must be at least --tile_size={tile}, not {batch}.")
-    # Long enough to hide their overhead, yet many, for the replicas and the metrics.
-    share = min(usual.round, options.epochs * read / _LEAST_ROUNDS)
-    config = config.fill(
-        batch_size=batch, round_size=_power_of_two(max(_SHORTEST_ROUND, share, 16 * batch))
-    )
-    return hardware.choose(config, words, trained, cpu.round)
+    """Fills in the devices, their mode, and that mode's sizes. An epoch reads items and keeps some.
+
+    The sizes never depend on the device count, and so neither does the exact mode's result.
+    """
+    options = config.optimizer
+    trained = options.epochs * kept
+
+    def sized(usual: Sizes, length: float) -> Sizes:
+        batch = options.batch_size or min(usual.batch, _power_of_two(trained / _LEAST_STEPS))
+        tile = usual.tile if batch >= _LEAST_TILES * usual.tile else replicas.tile
+        tile = options.tile_size or min(tile, options.batch_size or tile)
+        batch = options.batch_size or max(1, batch // tile) * tile
+        if batch < tile:
+            raise JaxvecError(f"--batch_size must be at least --tile_size={tile}, not {batch}.")
+        length = max(_SHORTEST_ROUND, min(usual.round, length), 16 * batch)
+        return Sizes(tile, batch, options.round_size or _power_of_two(length))
+
+    sizes = sized(replicas, options.epochs * read / _LEAST_ROUNDS)
+    steps = sizes.round // sizes.batch if sizes.round <= replicas.round else 0
+    config = hardware.choose(config, words, trained, steps)
+    if config.runtime.parallel == "exact":
+        sizes = sized(exact, read / 2)
+    return config.fill(tile_size=sizes.tile, batch_size=sizes.batch, round_size=sizes.round)
 
 
 def _power_of_two(value: float) -> int:

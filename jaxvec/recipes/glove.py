@@ -13,16 +13,16 @@ from jaxvec.training.step import Tables
 from jaxvec.vectors.cooccurrence import Cooccurrence
 
 _RATES = {"adagrad": 0.5, "sgd": 0.1, "adam": 0.02}
-_CPU = descent.Sizes(batch=2048, round=2**20)
-_ACCELERATOR = descent.Sizes(batch=65536, round=2**23)
+_REPLICAS = descent.Sizes(tile=16, batch=2048, round=2**20)
+_EXACT = descent.Sizes(tile=16, batch=2**17, round=2**23)
 
 
 def resolve(config: Config, matrix: Cooccurrence) -> Config:
-    options, cells = config.optimizer, len(matrix.cells.values)
-    config = config.fill(
-        tile_size=min(16, options.batch_size or 16), learning_rate=_RATES[options.optimizer]
-    )
-    return descent.with_sizes(config, len(matrix.words), cells, cells, _CPU, _ACCELERATOR)
+    rule, cells = config.optimizer.optimizer, len(matrix.cells.values)
+    # Most cells lie below x_max, so a higher one shrinks their gradients. Adam undoes that itself.
+    shrunk = 1 if rule == "adam" else (config.glove.x_max / 10) ** config.glove.alpha
+    config = config.fill(learning_rate=round(_RATES[rule] * min(4, max(1, shrunk**0.5)), 3))
+    return descent.with_sizes(config, len(matrix.words), cells, cells, _REPLICAS, _EXACT)
 
 
 def trainer(config: Config, words: int) -> Trainer:
@@ -39,7 +39,9 @@ def fit(config: Config, matrix: Cooccurrence, job: Job) -> Fitted:
         """Held-out counts are scaled up to the size of the corpus."""
         assert options.round_size
         sizes, scale = (parts.tiling.size, options.round_size), matrix.tokens / counted.tokens
-        return cell_tiles.chunking(counted.cells, *sizes, options.seed, job.output, scale)
+        return cell_tiles.chunking(
+            counted.cells, *sizes, options.seed, job.output, scale, config.window.max_count
+        )
 
     def feed_of(corpus: Corpus) -> Chunking:
         return feed(counts.of_corpus(config, corpus, None))

@@ -8,54 +8,43 @@ from jaxvec.training import devices
 from jaxvec.training.optimizers import OPTIMIZERS
 from jaxvec.training.rounds import Layout
 
-_MOST_REPLICAS = 32  # The most whose quality has been measured.
-_HELPFUL_REPLICAS = 16
+_MOST_REPLICAS = 8  # More lose quality, however often they merge.
 _LEAST_ITEMS_A_REPLICA = 1_500_000
 _LEAST_STEPS_A_ROUND = 4  # Of a replica.
 
 
-def choose(config: Config, words: int, trained: float, longest_round: int) -> Config:
-    """Fills in `devices` and `parallel`, once the batch and the round are known.
-
-    Replicas keep the quality only if they merge at least every `longest_round` items.
-    """
-    options, runtime, hosts = config.optimizer, config.runtime, _hosts(config)
-    assert options.round_size and options.batch_size
-    state = OPTIMIZERS[options.optimizer].init((0, config.model.dim)).values()
-    tables = 8 * words * (config.model.dim + sum(config.model.dim ** (x.ndim - 1) for x in state))
-    steps = options.round_size // options.batch_size if options.round_size <= longest_round else 0
-    most = min(_MOST_REPLICAS, max(1, steps // _LEAST_STEPS_A_ROUND))
+def choose(config: Config, words: int, trained: float, steps_a_round: int) -> Config:
+    """Fills in `devices` and `parallel`. Replicas would share `steps_a_round` between merges."""
+    runtime, hosts, dim = config.runtime, _hosts(config), config.model.dim
+    state = OPTIMIZERS[config.optimizer.optimizer].init((0, dim)).values()
+    tables = 2 * 4 * words * (dim + sum(dim ** (each.ndim - 1) for each in state))
+    local, on_cpu = devices.available(), devices.on_cpu()
 
     def needed(count: int, parallel: str) -> float:
-        """On a device. A replica also holds what was last agreed on, and a save takes a copy."""
+        """For a device. A replica also holds what was last agreed on, and a save takes a copy."""
         held = tables / count if parallel == "exact" else tables * min(count, 2)
-        return held + devices.on_cpu() * tables * hosts / count
+        return held + on_cpu * tables * hosts / count
 
     def fits(count: int, parallel: str) -> bool:
         return needed(count, parallel) < 0.75 * devices.free_bytes(-(-count // hosts))
 
-    local = devices.available()
-    if devices.on_cpu() and runtime.parallel != "exact":
-        helpful = min(_HELPFUL_REPLICAS, most, int(trained // _LEAST_ITEMS_A_REPLICA))
-        counts = range(hosts, min(local * hosts, helpful) + 1, hosts)
-        count = runtime.devices or max((n for n in counts if fits(n, "replicas")), default=hosts)
+    if on_cpu and runtime.parallel != "exact":
+        most = min(_MOST_REPLICAS, steps_a_round // _LEAST_STEPS_A_ROUND)
+        helpful = min(local * hosts, most, int(trained // _LEAST_ITEMS_A_REPLICA))
+        roomy = (n for n in range(hosts, helpful + 1, hosts) if fits(n, "replicas"))
+        count = runtime.devices or max(roomy, default=hosts)
         suits = count == 1 or (count <= most and fits(count, "replicas"))
         parallel = runtime.parallel or ("replicas" if suits else "exact")
     else:
         parallel = runtime.parallel or "exact"
-        if hosts > 1:
-            count = runtime.devices or hosts * (1 if devices.on_cpu() else local)
-        else:
-            count = runtime.devices or next(
-                (n for n in range(1, local) if fits(n, parallel)), local
-            )
+        fewest = next((n for n in range(1, local) if fits(n, parallel)), local)
+        count = runtime.devices or hosts * (local if hosts > 1 and not on_cpu else fewest)
+
     if count % hosts:
-        raise JaxvecError(
-            f"--devices counts all processes' devices, so it must be a multiple of {hosts}."
-        )
-    if (hosts > 1 or not devices.on_cpu()) and count > local * hosts:
+        raise JaxvecError(f"--devices counts those of all {hosts} processes. Give a multiple.")
+    if (hosts > 1 or not on_cpu) and count > local * hosts:
         raise JaxvecError(f"--devices={count}, but JAX sees only {local * hosts}.")
-    what = f"{words:,} words of dimension {config.model.dim:,}"
+    what = f"{words:,} words of dimension {dim:,}"
     devices.require(needed(count, parallel), count // hosts, what, "--dim or --max_vocab")
     return config.replace(devices=count, parallel=parallel)
 

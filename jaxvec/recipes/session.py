@@ -60,12 +60,15 @@ def run(config: Config, training: Training, job: Job) -> Fitted:
         outputs = (table.values for name, table in state.tables.items() if name != "inputs")
         if not any(map(np.any, outputs)) and len(training.vocabulary.words) > 1:
             raise JaxvecError("Subsampling left no pair of words to train on. Use --sample=0.")
+        late: BaseException | None = None
         try:
             saver.save(state)
             saver.wait()
         except JaxvecError as error:  # The vectors may still fit.
-            return training.result(state.tables)._replace(unsaved=error)
-    return training.result(state.tables)
+            late = JaxvecError(f"The vectors are saved, but not their checkpoint. {error}")
+    if saver.signal:
+        late = Stopped(plan.epochs, saver.signal)
+    return training.result(state.tables)._replace(then_raise=late)
 
 
 def _train(
@@ -100,14 +103,14 @@ def _train(
         progress.bar(total, words, shown) as show,
     ):
         if not start.round:
-            on_pause(start)  # This also finds a bad file before any time is spent.
+            on_pause(start)
         for state, wish, paused in loop.train(plan, start, on_report, saver.wish, pauses):
+            if wish and state.round < plan.rounds:
+                saver.save(state)
             if paused:
                 on_pause(state)
             if state.round == plan.rounds:
                 break
-            if wish:
-                saver.save(state)
             if wish == Wish.STOP:
                 saver.wait()
                 raise Stopped(state.round / chunks, saver.signal)
@@ -156,9 +159,7 @@ def _first_state(config: Config, training: Training, job: Job, program: int) -> 
         from jaxvec.training import checkpoints
 
         checkpoints.set_aside(path)
-        progress.say(
-            f"{path} is damaged, so the run goes on from an earlier point.", config.runtime.progress
-        )
+        progress.say(f"{path} is damaged, so the run goes on from an earlier point.", True)
     return state
 
 

@@ -18,10 +18,13 @@ Scores = dict[str, float | None]
 
 
 def scorer(config: Config, training: "Training", job: Job) -> Callable[[Tables], Scores] | None:
-    """None if nothing was asked for."""
+    """None if nothing was asked for. Reads every file now, so that none fails a run later."""
     watch, feed = config.watch, None
     if not watch.scored:
         return None
+    from jaxvec.evaluation import scores as evaluation  # SciPy's statistics are slow to import.
+
+    sets = evaluation.read_sets(watch, "utf-8")
     if watch.held_out:
         same_words = vocabulary.fixed(training.vocabulary.words)
         feed = training.feed_of(encode(watch.held_out, config.corpus, job.output, same_words))
@@ -30,14 +33,11 @@ def scorer(config: Config, training: "Training", job: Job) -> Callable[[Tables],
         scores: Scores = {}
         if feed:
             scores["held_out_loss"] = held_out.mean_loss(training.trainer, tables, feed)
-        if watch.similarity or watch.analogy:
-            from jaxvec.evaluation.scores import evaluate  # SciPy's statistics are slow to import.
-
+        if any(sets):
             vectors = Vectors(
                 training.vocabulary.words, training.result(tables).vectors, job.tokenizer
             )
-            sets = {"similarity": watch.similarity, "analogy": watch.analogy}
-            for each in evaluate(vectors, restrict_vocab=watch.restrict_vocab, **sets):
+            for each in evaluation.score(vectors, sets, watch.restrict_vocab):
                 scores[f"{each.dataset}/{each.metric}"] = each.value
         return scores
 

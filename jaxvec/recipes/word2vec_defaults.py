@@ -19,17 +19,10 @@ _SGD_RATES = {
     ("cbow", "softmax"): 0.05,
 }
 _OTHER_RATES = {"adagrad": 0.25, "adam": 0.02}
-# These batches stay in a CPU's cache.
-_CPU = {
-    "negative": Sizes(512, 2**18),
-    "hierarchical": Sizes(256, 2**18),
-    "softmax": Sizes(256, 2**15),
-}
-_ACCELERATOR = {
-    "negative": Sizes(16384, 2**22),
-    "hierarchical": Sizes(4096, 2**21),
-    "softmax": Sizes(1024, 2**17),
-}
+# The batch and the round. A replica's batch stays in its core's cache.
+_REPLICAS = {"negative": (512, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
+_EXACT = {"negative": (32768, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
+_LARGE_TILE = 64  # Skip-gram's, with shared negatives. It moves a sixth fewer rows.
 
 
 def kept_counts(config: Config, corpus: Corpus) -> np.ndarray:
@@ -45,23 +38,23 @@ def with_sample(config: Config, corpus: Corpus) -> Config:
 
 def resolve(config: Config, corpus: Corpus) -> Config:
     config = with_sample(config, corpus)
-    objective, optimizer = config.model.objective, config.optimizer
+    objective, kept = config.model.objective, kept_counts(config, corpus)
     reach = Window.of(config.window, corpus).reach
+    tile = _tile_size(config, reach)
+    enlarged = (config.model.model, objective) == ("skipgram", "negative") and tile > 1
+    replicas = Sizes(tile, *_REPLICAS[objective])
+    exact = Sizes(max(tile, enlarged * _LARGE_TILE), *_EXACT[objective])
+    config = with_sizes(config, len(kept), len(corpus.ids), kept.sum(), replicas, exact)
 
-    tile = optimizer.tile_size or min(_tile_size(config, reach), optimizer.batch_size or 2**31)
-    if optimizer.halo is False and tile <= reach:
+    tile = config.optimizer.tile_size or tile
+    if config.optimizer.halo is False and tile <= reach:
         raise JaxvecError(f"--nohalo needs a --tile_size above the window of {reach}, not {tile}.")
 
-    config = config.fill(
-        tile_size=tile,
+    return config.fill(
         halo=2 * tile < 3 * reach,
         shared_negatives=_shared_negatives(config, corpus, tile),
         path_slots=0.85 if config.model.model == "cbow" else 1.0,
         learning_rate=_learning_rate(config, corpus),
-    )
-    kept = kept_counts(config, corpus)
-    return with_sizes(
-        config, len(kept), len(corpus.ids), kept.sum(), _CPU[objective], _ACCELERATOR[objective]
     )
 
 

@@ -53,6 +53,8 @@ def newest_first(folder: Path) -> Iterator[tuple[Path, tuple[State, int] | None]
         except MemoryError:
             raise
         except Exception:  # Orbax and TensorStore fail on damage in too many ways to list.
+            for file in filter(Path.is_file, path.rglob("*")):
+                file.open("rb").close()  # What merely cannot be opened now is not damaged.
             yield path, None
 
 

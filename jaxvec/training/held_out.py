@@ -12,7 +12,7 @@ from jaxvec.pipeline.blocks import Chunking
 from jaxvec.pipeline.randomness import fold
 from jaxvec.training import devices
 from jaxvec.training.rounds import Trainer
-from jaxvec.training.step import Table, Tables, gather, only_if
+from jaxvec.training.step import Table, Tables, gather
 
 
 @jax.jit
@@ -21,10 +21,7 @@ def _sums(trainer: Trainer, tables: Tables, chunk: Array, key: Any) -> Array:
     prepared = tiling.prepare(chunk, fold(key, 0))
 
     def add(index: Array, total: Array) -> Array:
-        touched, rest = only_if(
-            index < prepared.steps,
-            lambda: model.batch(tiling.tiles(prepared, index), fold(key, index + 1)),
-        )
+        touched, rest = trainer.batch(prepared, index, key, on_cpu=True)
         return total + jnp.stack(model.loss(gather(tables, touched), rest)).astype(total.dtype)
 
     return jax.lax.fori_loop(jnp.int32(0), prepared.steps, add, jnp.zeros(2, jnp.float32))
@@ -43,5 +40,5 @@ def fingerprint(trainer: Trainer, dim: int, feed: Chunking) -> int:
     """Changes when what the loss or the schedule computes does, whatever they are called."""
     shapes = trainer.model.shapes(dim).items()
     tables = {name: Table(jax.ShapeDtypeStruct(shape, np.float32), {}) for name, shape in shapes}
-    loss = _sums.lower(trainer, tables, feed.blank(1), 0).as_text()
+    loss = _sums.lower(trainer, tables, jax.ShapeDtypeStruct(feed.shape(1), np.int32), 0).as_text()
     return zlib.crc32((loss + jax.jit(trainer.descent.schedule).lower(0.5).as_text()).encode())

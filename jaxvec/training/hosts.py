@@ -23,6 +23,7 @@ def join(options: HostOptions, devices: int | None) -> bool:
     """Waits for the other processes, and returns whether this is the first, which writes."""
     if not jax.distributed.is_initialized():
         address = options.coordinator
+        jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
         try:
             jax.distributed.initialize(
                 address,

@@ -4,15 +4,19 @@ import functools
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from enum import IntEnum
+from itertools import chain
 from typing import NamedTuple
 
 import jax
 import numpy as np
 
+from jaxvec import parallel
 from jaxvec.pipeline.blocks import Chunking
 from jaxvec.training import devices, monitor, placement, replicas
 from jaxvec.training.rounds import Carry, Layout, Position, Trainer, round_on
 from jaxvec.training.step import Measured, Tables
+
+_READERS = 3
 
 
 class Wish(IntEnum):
@@ -59,7 +63,8 @@ def train(
     layout, rounds = plan.layout, plan.rounds
     rows = max(len(table.values) for table in state.tables.values())
     carry = placement.place(layout, state.tables)
-    run_round = _compiled(plan, carry)
+    chunks = _chunks(plan, state.round)
+    run_round = _compiled(plan, carry, chunk := next(chunks))  # The readers go on meanwhile.
     watch = monitor.Watch(rounds, plan.steady, state.history, on_report)
     tiling, copies = plan.trainer.tiling, layout.mesh.size if layout.merges else 1
     steps = plan.epochs * plan.feed.data.size // (tiling.size * tiling.count * copies)  # Roughly.
@@ -67,12 +72,12 @@ def train(
 
     pending: deque[tuple[int, jax.Array]] = deque()
     wished, paused = Wish.NONE, False
-    for index, chunk in enumerate(_chunks(plan, state.round), state.round):
+    for index, shares in enumerate(chain([chunk], chunks), state.round):
         last = index + 1 == rounds
         slabs = replicas.slabs_due(index + 1, last)
         every = measure_every if index else 2**30  # The first loss is that of the start.
         position = Position(plan.seed, index, rounds, slabs, every, wish())
-        carry, result = run_round(carry, chunk, position)
+        carry, result = run_round(carry, shares, position)
         pending.append((index, result))
 
         paused |= last or index + 1 in pauses
@@ -93,21 +98,30 @@ def train(
 def _chunks(plan: Plan, first: int) -> Iterator[jax.Array]:
     """The chunks from round `first` on. A process reads only the shares of its own devices."""
     feed, mesh = plan.feed, plan.layout.mesh
-    for epoch in range(first // feed.chunks, plan.epochs):
-        read = feed.reader(plan.seed, epoch, mesh.size)
-        for index in range(max(0, first - epoch * feed.chunks), feed.chunks):
-            yield placement.spread(mesh, functools.partial(read, index))
+
+    def jobs() -> Iterator[Callable[[int], np.ndarray]]:
+        for epoch in range(first // feed.chunks, plan.epochs):
+            read = feed.reader(plan.seed, epoch, mesh.size)
+            for index in range(max(0, first - epoch * feed.chunks), feed.chunks):
+                yield functools.partial(read, index)
+
+    spread = functools.partial(placement.spread, mesh)
+    # One thread cannot keep up with an accelerator. On a CPU, more would only take its cores.
+    return map(spread, jobs()) if plan.layout.on_cpu else parallel.mapped(spread, jobs(), _READERS)
 
 
-def _compiled(plan: Plan, carry: Carry) -> Callable[[Carry, jax.Array, Position], tuple]:
+def _compiled(
+    plan: Plan, carry: Carry, example: jax.Array
+) -> Callable[[Carry, jax.Array, Position], tuple]:
     mesh = plan.layout.mesh
     trainer = placement.everywhere(mesh, plan.trainer)
 
     def placed(position: Position) -> jax.Array:
         return placement.spread(mesh, lambda _: np.array(position, np.int32))
 
-    blank = placement.spread(mesh, lambda _: plan.feed.blank(mesh.size))
-    lowered = round_on(plan.layout).lower(trainer, carry, blank, placed(Position(0, 0, 0, 0, 0, 0)))
+    lowered = round_on(plan.layout).lower(
+        trainer, carry, example, placed(Position(0, 0, 0, 0, 0, 0))
+    )
     run_round = lowered.compile(devices.compiler_options(mesh, plan.deterministic))
     if memory := run_round.memory_analysis():
         devices.require(

@@ -1,5 +1,7 @@
 """Replicas: each device trains its own copy of the tables, and they merge between rounds."""
 
+import math
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -9,7 +11,9 @@ from jaxvec.training.step import Table, Tables, only_if
 
 AXIS = "replica"
 SLAB = 1024  # Rows merged at a time: few enough to stay in the cache.
-_PERIOD = 32  # Rounds between two merges of every row.
+_PERIOD = 16  # Rounds between two merges of every row.
+_EARLY = 6  # Rounds that all merge every row, while the space takes shape.
+_SHORT = 1.2  # Summed length of the moves. Twice this lets frequent rows swing to and fro.
 
 
 def slabs_due(round: int, last: bool) -> int:
@@ -18,7 +22,7 @@ def slabs_due(round: int, last: bool) -> int:
     A row's use falls with its rank, so twice as many rows are merged half as often.
     """
     period = round & -round
-    return 2**30 if last or period >= _PERIOD else period
+    return 2**30 if last or round <= _EARLY or period >= _PERIOD else period
 
 
 def merge(optimizer: Optimizer, common: Tables, own: Tables, slabs: Array) -> tuple[Tables, Tables]:
@@ -51,12 +55,18 @@ def _merge_table(
 
 
 def _merged(optimizer: Optimizer, old: Table, new: Table) -> Table:
-    """old + min(1, Σ‖Δ‖² / ‖ΣΔ‖²) · ΣΔ: a sum where the moves differ, a mean where they agree."""
-    moves = jax.tree.map(jnp.subtract, new, old)
-    total, squares = jax.lax.psum((moves, (moves.values**2).sum(-1)), AXIS)
-    share = jnp.minimum(1, squares / ((total.values**2).sum(-1) + 1e-30))
+    """old + share · ΣΔ: a sum where the moves differ or are short, and a mean where they agree.
+
+    Short moves that agree are mostly a rare word's, which has yet to get where they all point.
+    """
+    count, moves = jax.lax.axis_size(AXIS), jax.tree.map(jnp.subtract, new, old)
+    squares = (moves.values**2).sum(-1)
+    total, squares, lengths = jax.lax.psum((moves, squares, jnp.sqrt(squares)), AXIS)
+    differing = squares / ((total.values**2).sum(-1) + 1e-30)
+    short = min(_SHORT, 0.4 * math.log2(count)) / (lengths + 1e-15)
+    share = jnp.minimum(1, jnp.maximum(differing, short))
     state = {
-        name: old.state[name] + move / (1 if name in optimizer.summed else jax.lax.axis_size(AXIS))
+        name: old.state[name] + move / (1 if name in optimizer.summed else count)
         for name, move in total.state.items()
     }
     return Table(old.values + share[:, None] * total.values, state)

@@ -42,6 +42,14 @@ class Trainer(NamedTuple):
     tiling: Tiler
     descent: Descent
 
+    def batch(self, prepared: Any, index: Array, key: Array, on_cpu: bool) -> Any:
+        # On a CPU the condition always holds. It puts the batch in memory, where XLA would
+        # otherwise fuse its making into the loop over the scores, which then would not vectorise.
+        return only_if(
+            index < prepared.steps if on_cpu else True,
+            lambda: self.model.batch(self.tiling.tiles(prepared, index), fold(key, index + 1)),
+        )
+
 
 class Layout(NamedTuple):
     """Where a run trains: on replicas of its tables, or on one copy that is `split` by column."""
@@ -88,12 +96,7 @@ def _train_chunk(
 
     def one(index: Array, carry: tuple, first: bool) -> tuple:
         tables, scratch, total = carry
-        # On a CPU the condition always holds. It puts the batch in memory, where XLA would
-        # otherwise fuse its making into the loop over the scores, which then would not vectorise.
-        batch = only_if(
-            index < prepared.steps if layout.on_cpu else True,
-            lambda: model.batch(tiling.tiles(prepared, index), fold(key, index + 1)),
-        )
+        batch = trainer.batch(prepared, index, key, layout.on_cpu)
         progress = (at.round + jnp.minimum(1, index / prepared.steps)) / at.rounds
         due = index % at.measure_every == 0
         tables, scratch, measured = step(

@@ -110,9 +110,10 @@ def refuse_cut_off(path: Path, cells: Cells) -> None:
     corner = np.vstack([cells.rows(row, row + 1)[:, :size].toarray() for row in range(size)])
     both = np.triu((corner > 0) & (corner.T > 0), 1)
     mirrored = np.allclose(corner[both], corner.T[both]) and len(set(corner[both])) >= 5
-    # In a whole file, hardly any of the rarest words can be a context and yet have none.
-    missing = np.count_nonzero(columns[np.flatnonzero(rows)[-1] + 1 :])
-    if missing >= 5 or (mirrored and not np.allclose(rows, columns, rtol=1e-9)):
+    # In a whole file the rows stop short only if its contexts are no words, as items after users.
+    last = np.flatnonzero(rows)[-1]
+    missing = columns[: last + 1].all() and np.count_nonzero(columns[last + 1 :]) >= 5
+    if missing or (mirrored and not np.allclose(rows, columns, rtol=1e-9)):
         raise JaxvecError(
             f"{path} is cut off: some words occur as contexts, but their own cells are missing. "
             "Copy or count it again."

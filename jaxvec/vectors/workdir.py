@@ -56,7 +56,7 @@ def load(path: files.PathLike) -> Vectors:
         words = json.loads((path / WORDS).read_bytes())
     sparse = (path / SPARSE_VECTORS).exists()
     matrix = load_array(path, SPARSE_VECTORS if sparse else VECTORS, len(words))
-    return Vectors(words, matrix, record["options"].get("tokenizer"))
+    return Vectors(words, matrix, record["tokenizer"])
 
 
 def load_array(folder: Path, name: str, words: int) -> Any:
@@ -113,6 +113,7 @@ def read_record(folder: Path) -> dict[str, Any] | None:
         raise JaxvecError(f"{folder} was written by a newer jaxvec. Upgrade to open it.")
     if record["format_version"] == 1:  # It did not tell chosen options from given ones.
         record["automatic"] = list(record["options"])
+        record["tokenizer"] = record["options"].get("tokenizer")
     return record
 
 

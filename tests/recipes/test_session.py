@@ -96,6 +96,9 @@ def test_a_change_is_refused_by_name(topics, tmp_path, stop):
             jaxvec.train(topics, tmp_path, **options | change)
     with pytest.raises(JaxvecError, match="corpus was different"):
         jaxvec.train(topics[1:], tmp_path, **options)
+    with pytest.raises(JaxvecError, match="typo"):
+        jaxvec.train(topics, tmp_path, similarity="typo", score_every=99, **options)
+    assert rows(tmp_path / "metrics.jsonl")[-1]["epoch"] < 3
     assert not (tmp_path / "unfinished").exists()
 
 
@@ -175,6 +178,8 @@ def test_init_from_grows_the_vocabulary(topics, tmp_path, options):
     assert grown.most_similar("t5w5")[0][0].startswith("t5")
     with pytest.raises(JaxvecError, match="dimension 16"):
         jaxvec.train(corpus, init_from=tmp_path / "old", dim=8)
+    with pytest.raises(JaxvecError, match="No word of the corpus"):
+        jaxvec.train([["T0W0", "T0W1"]] * 9, init_from=tmp_path / "old")
 
 
 @pytest.mark.parametrize(

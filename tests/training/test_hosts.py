@@ -14,7 +14,14 @@ import pytest
 import jaxvec
 from jaxvec.vectors import workdir
 
-OPTIONS = {"dim": 10, "sample": 0, "parallel": "exact", "batch_size": 512, "epochs": 40}
+OPTIONS = {
+    "dim": 10,
+    "sample": 0,
+    "parallel": "exact",
+    "batch_size": 512,
+    "epochs": 20,
+    "learning_rate": 0.005,
+}
 
 
 @pytest.fixture
@@ -76,7 +83,7 @@ def test_they_die_stop_resume_and_agree_with_one_device(start, topics_file, tmp_
     assert status == other == 0 and "Resuming" in said
     assert workdir.read_record(tmp_path)["runtime"]["processes"] == 2
     alone = jaxvec.train(topics_file, progress=False, **OPTIONS)
-    np.testing.assert_allclose(jaxvec.load(tmp_path).matrix, alone.matrix, atol=2e-3)
+    np.testing.assert_allclose(jaxvec.load(tmp_path).matrix, alone.matrix, atol=1e-4)
 
 
 def test_processes_with_other_flags_are_refused(start):
@@ -92,5 +99,5 @@ def test_an_ordinary_run_opens_no_socket_and_survives_sigkill(start, topics_file
     process.wait()
     resumed = jaxvec.train(topics_file, tmp_path, progress=False, **OPTIONS)
     np.testing.assert_allclose(
-        resumed.matrix, jaxvec.train(topics_file, **OPTIONS).matrix, atol=2e-3
+        resumed.matrix, jaxvec.train(topics_file, **OPTIONS).matrix, atol=1e-4
     )

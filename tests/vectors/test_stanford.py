@@ -47,8 +47,12 @@ def test_shuffled_split_and_compressed_records_read_back(counts, tmp_path):
         assert read.words == counts.words and (read.matrix != counts.matrix).nnz == 0
 
 
-def test_a_one_sided_matrix_is_not_taken_for_a_cut_one(topics, tmp_path):
-    counts = jaxvec.cooccurrence([*topics, ["t0w0", "end"]], context="right", min_count=1)
+@pytest.mark.parametrize("users", [False, True])
+def test_a_one_sided_matrix_is_not_taken_for_a_cut_one(topics, tmp_path, users):
+    lines = (
+        [[f"user{n % 3}", f"item{n}"] for n in range(50)] if users else [*topics, ["t0w0", "end"]]
+    )
+    counts = jaxvec.cooccurrence(lines, context="right", min_count=1)
     counts.save(tmp_path)
     assert (jaxvec.read_cooccurrence(tmp_path).matrix != counts.matrix).nnz == 0
 
