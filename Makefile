@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/python experiments/demo.py
 
 test: .venv/.test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses=4 --dist=worksteal
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

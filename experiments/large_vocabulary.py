@@ -36,7 +36,7 @@ def main(_: list[str]) -> None:
     options = {"dim": DIM.value, "devices": DEVICES.value, "min_count": 1, "epochs": 3}
     began = time.perf_counter()
     with mock.patch.object(placement, "place", place):
-        vectors = jaxvec.train(lines.tolist(), parallel="exact", **options)
+        vectors = jaxvec.train(lines.tolist(), None, parallel="exact", **options)
     seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     shares = ", ".join(f"{size / 1e9:.2f}" for size in held.values())
     print(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
-from absl import app, flags
+from absl import app, flags, logging
 
 import jaxvec
 from jaxvec.config import CorpusOptions
@@ -87,6 +87,7 @@ def scores(path: Path) -> tuple[float, float]:
 
 def run(main: Callable[[], None]) -> None:
     def checked(_: list[str]) -> None:
+        logging.set_verbosity(logging.WARNING)
         for path in filter(None, [FLAGS.analogy, FLAGS.similarity]):
             if not path_of(path).exists():
                 sys.exit(f"No file at {path}.")

@@ -62,7 +62,8 @@ def main() -> None:
             ]
             mode, merging = record["runtime"]["parallel"], ""
             if mode == "replicas" and count > 1:
-                merging = f"{merging_seconds(folder, count, record['options']['optimizer']) / seconds:.0%}"
+                spent = merging_seconds(folder, count, record["options"]["optimizer"])
+                merging = f"{spent / seconds:.0%}"
             scored = " | ".join(f"{each:.3f}" for each in scores(folder))
             print(
                 f"| {model} | {count} | {mode} | {seconds:.0f} | {merging} | {scored} |", flush=True

@@ -23,3 +23,11 @@ def test_the_benchmark_scores_both_tools(topics_file, tmp_path):
 
 def test_the_softmax_rate_is_reported():
     assert output("softmax_rate.py", "--words=500", "--dim=8").count("GFLOP/s") == 3
+
+
+def test_the_count_models_are_compared(topics_file, tmp_path):
+    (tmp_path / "pairs").write_text("t1w1 t1w2 9\nt1w1 t2w2 1\nt3w1 t3w2 9\nt3w1 t4w2 1\n")
+    flags = f"--corpus={topics_file}", f"--similarity={tmp_path}/pairs", "--models=ppmi"
+    assert float(output("compare_models.py", *flags).split("|")[-2]) > 0.8
+    rows = output("svd_accuracy.py", flags[0], "--dim=6").splitlines()
+    assert float(next(row for row in rows if "jaxvec" in row).split("|")[-2]) < 1e-5

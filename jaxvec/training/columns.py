@@ -29,16 +29,6 @@ class Columns(NamedTuple):
         """[..., own columns] to [...], over the whole row."""
         return jax.lax.psum(values.sum(-1), self.axis_name) if self.axis_name else values.sum(-1)
 
-    def own_tiles(self, batch: Any) -> Any:
-        """This device's share of the leading axis of every array."""
-
-        def share(tiles: Array) -> Array:
-            size = -(-len(tiles) // self.devices)
-            first = size * jax.lax.axis_index(self.axis_name)
-            return jax.lax.dynamic_slice_in_dim(self._padded(tiles), first, size)
-
-        return jax.tree.map(share, batch) if self.axis_name else batch
-
     def whole_rows(self, touched: dict[str, Rows], gathered: dict[str, Any]) -> dict[str, Any]:
         """From own columns of all tiles to all columns of own tiles. This is linear."""
         if not self.axis_name:
@@ -49,7 +39,7 @@ class Columns(NamedTuple):
             if everywhere:
                 rows = jax.lax.all_gather(rows, name, axis=last, tiled=True)
             else:
-                rows = jax.lax.all_to_all(self._padded(rows), name, 0, last, tiled=True)
+                rows = jax.lax.all_to_all(_padded(rows, self.devices), name, 0, last, tiled=True)
             return rows[..., : self.width]
 
         def table(ids: Rows, rows: Any) -> Any:
@@ -57,9 +47,23 @@ class Columns(NamedTuple):
 
         return {name: table(ids, gathered[name]) for name, ids in touched.items()}
 
-    def _padded(self, tiles: Array) -> Array:
-        """Empty tiles make up an equal share for every device."""
-        return jnp.pad(tiles, [(0, -len(tiles) % self.devices)] + [(0, 0)] * (tiles.ndim - 1))
+
+def own_tiles(batch: Any, axis_name: str | None) -> Any:
+    """This device's share of the leading axis of every array."""
+    if not axis_name:
+        return batch
+    count, index = jax.lax.axis_size(axis_name), jax.lax.axis_index(axis_name)
+
+    def share(tiles: Array) -> Array:
+        size = -(-len(tiles) // count)
+        return jax.lax.dynamic_slice_in_dim(_padded(tiles, count), size * index, size)
+
+    return jax.tree.map(share, batch)
+
+
+def _padded(tiles: Array, count: int) -> Array:
+    """Empty tiles make up an equal share for every device."""
+    return jnp.pad(tiles, [(0, -len(tiles) % count)] + [(0, 0)] * (tiles.ndim - 1))
 
 
 def part(array: np.ndarray, index: int, count: int) -> np.ndarray:

@@ -125,6 +125,9 @@ def _compiled(
     run_round = lowered.compile(devices.compiler_options(mesh, plan.deterministic))
     if memory := run_round.memory_analysis():
         devices.require(
-            memory.temp_size_in_bytes, len(mesh.local_devices), "The steps", "--batch_size"
+            memory.temp_size_in_bytes,
+            len(mesh.local_devices),
+            "The steps",
+            "--batch_size or --round_size",
         )
     return lambda carry, chunk, position: run_round(trainer, carry, chunk, placed(position))

@@ -11,6 +11,7 @@ from jax.sharding import Mesh, PartitionSpec
 from jaxvec.models.contracts import Model
 from jaxvec.pipeline.randomness import fold
 from jaxvec.training import replicas
+from jaxvec.training.columns import own_tiles
 from jaxvec.training.replicas import AXIS
 from jaxvec.training.step import Descent, Measured, Tables, only_if, scratch_for, step
 
@@ -42,13 +43,18 @@ class Trainer(NamedTuple):
     tiling: Tiler
     descent: Descent
 
-    def batch(self, prepared: Any, index: Array, key: Array, on_cpu: bool) -> Any:
+    def batch(
+        self, prepared: Any, index: Array, key: Array, on_cpu: bool, axis_name: str | None = None
+    ) -> Any:
+        def make() -> Any:
+            touched, rest = self.model.batch(
+                self.tiling.tiles(prepared, index), fold(key, index + 1)
+            )
+            return touched, own_tiles(rest, axis_name)
+
         # On a CPU the condition always holds. It puts the batch in memory, where XLA would
         # otherwise fuse its making into the loop over the scores, which then would not vectorise.
-        return only_if(
-            index < prepared.steps if on_cpu else True,
-            lambda: self.model.batch(self.tiling.tiles(prepared, index), fold(key, index + 1)),
-        )
+        return only_if(index < prepared.steps if on_cpu else True, make)
 
 
 class Layout(NamedTuple):
@@ -96,7 +102,7 @@ def _train_chunk(
 
     def one(index: Array, carry: tuple, first: bool) -> tuple:
         tables, scratch, total = carry
-        batch = trainer.batch(prepared, index, key, layout.on_cpu)
+        batch = trainer.batch(prepared, index, key, layout.on_cpu, axis_name)
         progress = (at.round + jnp.minimum(1, index / prepared.steps)) / at.rounds
         due = index % at.measure_every == 0
         tables, scratch, measured = step(

@@ -76,15 +76,15 @@ def step(
     What it measures is zero unless `measure` is set. The update needs only the gradient, and the
     loss's value would add a sixth to the time.
 
-    Under `shard_map` or `pmap` with an `axis_name`, every device gets the same batch and its
-    `columns.part` of the tables, whose whole rows have `width` entries. Each measures its share.
+    Under `shard_map` or `pmap` with an `axis_name`, every device gets its `columns.part` of the
+    tables, whose whole rows have `width` entries, all of the batch's ids, and its
+    `columns.own_tiles` of the rest. Each measures its share.
     """
     touched, rest = batch
     columns = Columns(axis_name, width or next(iter(tables.values())).values.shape[1])
     whole, trade_back = jax.vjp(
         lambda own: columns.whole_rows(touched, own), gather(tables, touched)
     )
-    rest = columns.own_tiles(rest)
     loss, weight = only_if(measure, lambda: jnp.stack(model.loss(whole, rest)))
     # With respect to the rows: the gradient with respect to a table would be dense.
     (gradients,) = trade_back(jax.grad(model.loss, has_aux=True)(whole, rest)[0])

@@ -55,7 +55,7 @@ def read_vocabulary(path: Path) -> Vocabulary:
     """A word's id is its place among the rows that are not blank, as in Stanford's programs."""
     counts: dict[Word, int] = {}
     with files.reading(path) as stream:
-        for number, word, fields in formats.rows_of(stream):
+        for number, word, fields in formats.rows_of(stream.read().splitlines()):
             if len(fields) != 1 or not fields[0].isdigit() or len(fields[0]) > 15:
                 raise JaxvecError(
                     f"{path}, line {number}: expected a word, a space and its count, in UTF-8, as "

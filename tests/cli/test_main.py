@@ -51,6 +51,17 @@ def test_export_and_evaluate(trained, tmp_path, capsys):
     assert row["low"] <= row["value"] <= row["high"] and row["value"] > 0.9
 
 
+def test_count_and_train_from_the_files(topics_file, tmp_path, capsys):
+    counting = ["count", f"--corpus={topics_file}", f"--output={tmp_path}", "--window=2"]
+    assert run(counting) == 0 and run(counting) == 1 and run([*counting, "--dim=5"]) == 1
+    training = ["train", f"--cooccurrence={tmp_path}/cooccurrence.bin", "--model=ppmi"]
+    assert run([*training, f"--workdir={tmp_path}/a"]) == 0
+    expected = jaxvec.train(topics_file, model="ppmi", window=2, window_weights="harmonic")
+    assert (jaxvec.load(tmp_path / "a").matrix != expected.matrix).nnz == 0
+    assert run([*training, f"--workdir={tmp_path}/b", f"--corpus={topics_file}"]) == 1
+    assert "not both" in capsys.readouterr().err
+
+
 def test_queries_and_help_import_no_jax(trained):
     code = "import sys, jaxvec.cli.main as m; m.run(sys.argv[1:]); print('jax' in sys.modules)"
     assert python("-c", code, "neighbors", trained[0], "t1w1").stdout.endswith("False\n")

@@ -21,6 +21,7 @@ def merged(values, slabs):
 def test_moves_add_where_they_differ_and_average_where_they_agree():
     table = merged(np.float32([[[1, 0], [2, 2], [3, 0]], [[0, 1], [2, 2], [0, 0]]]), 1)
     np.testing.assert_allclose(table.values, [[[1, 1], [2, 2], [3, 0]]] * 2)
+    np.testing.assert_allclose(merged(np.float32([[[0.1, 0]]] * 2), 1).values, [[[0.2, 0]]] * 2)
     np.testing.assert_array_equal(table.state["squares"], 2)
 
 
