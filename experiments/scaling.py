@@ -31,7 +31,7 @@ flags.DEFINE_integer("seed", 0, "Of every run.")
 
 def merging_seconds(folder: Path, count: int, optimizer: str) -> float:
     """Repeats all of a run's merges on its tables, with no training in between."""
-    _, found = next(checkpoints.newest_first(folder / workdir.CHECKPOINTS))
+    found = checkpoints.restore(workdir.checkpoints_in(folder / workdir.CHECKPOINTS)[0])
     assert found
     state, mesh, own = found[0], devices.cpu_mesh(count), PartitionSpec(replicas.AXIS)
     carry: Any = placement.place(Layout(mesh, False, 0), state.tables)

@@ -34,10 +34,9 @@ def journal(folder: Path | None, tensorboard: bool, words: int) -> Iterator[Jour
         if folder and tensorboard:
             from tensorboardX import SummaryWriter
 
-            purged = words and words + 1
-            board = stack.enter_context(
-                SummaryWriter(str(folder / workdir.TENSORBOARD), purge_step=purged)
-            )
+            # Without a suffix, a file begun in the same second would be overwritten.
+            options: Any = {"purge_step": words and words + 1, "filename_suffix": f".{words:015}"}
+            board = stack.enter_context(SummaryWriter(str(folder / workdir.TENSORBOARD), **options))
         yield Journal(folder, board)
 
 

@@ -1,17 +1,16 @@
 """Runs a trained model from its start or its checkpoint, with its metrics, scores and saves."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxvec import progress, record
+from jaxvec import progress
 from jaxvec.config import WORD2VEC, Config
 from jaxvec.errors import JaxvecError, Stopped
 from jaxvec.journal import journal
 from jaxvec.pipeline.blocks import Chunking
-from jaxvec.recipes import Fitted, Job, hardware, validation
+from jaxvec.recipes import Fitted, Job, hardware, resuming, validation
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.vocabulary import Vocabulary
 from jaxvec.training import held_out, hosts, loop, monitor, saving
@@ -34,12 +33,8 @@ class Training(NamedTuple):
 
 
 def run(config: Config, training: Training, job: Job) -> Fitted:
-    trainer, feed, options, dim = (
-        training.trainer,
-        training.feed,
-        config.optimizer,
-        config.model.dim,
-    )
+    trainer, feed = training.trainer, training.feed
+    options, dim = config.optimizer, config.model.dim
     layout = hardware.layout(config, trainer.model.shapes(dim)["inputs"][1])
     steady = config.model.model in WORD2VEC and not job.earlier
     plan = loop.Plan(
@@ -51,9 +46,9 @@ def run(config: Config, training: Training, job: Job) -> Fitted:
 
     with (
         hosts.together(config.hosts.several),
-        saving.saver(_writer(job, program), seconds) as saver,
+        saving.saver(resuming.writer(job, program), seconds) as saver,
     ):
-        state = _first_state(config, training, job, program)
+        state = resuming.saved_state(config, job, training.digest, program) or _start(training)
         if state.round == plan.rounds:  # It was killed while it wrote its vectors.
             return training.result(state.tables)
         state = _train(config, training, job, plan, state, saver)
@@ -118,63 +113,6 @@ def _train(
     return state
 
 
-def _writer(job: Job, program: int) -> Callable[[State], None]:
-    def write(state: State) -> None:
-        if job.output:
-            from jaxvec.training import checkpoints  # Orbax is slow to import.
-
-            checkpoints.save(job.output / workdir.CHECKPOINTS, state, program)
-
-    return write
-
-
-def _first_state(config: Config, training: Training, job: Job, program: int) -> State:
-    state: State | None = None
-    damaged: list[Path] = []
-    if job.folder and workdir.checkpoints_in(job.folder / workdir.CHECKPOINTS):
-        state, damaged = _restored(job.folder, program)
-    if state is None:
-        init = training.trainer.descent.optimizer.init
-        state = State(
-            {name: Table(values, init(values.shape)) for name, values in training.start().items()}
-        )
-    if config.hosts.several:
-        runtime = (
-            config.runtime.devices,
-            config.runtime.parallel,
-            config.watch.scored,
-            config.watch.score_every,
-        )
-        flags = record.options_of(config, ["init_from"]), runtime
-        earlier = job.earlier and job.earlier.digest()
-        hosts.agree(
-            {
-                "flags": flags,
-                "corpus": training.digest,
-                "--init_from": earlier,
-                "checkpoints": state.round,
-            }
-        )
-    for path in damaged if job.leader else ():
-        from jaxvec.training import checkpoints
-
-        checkpoints.set_aside(path)
-        progress.say(f"{path} is damaged, so the run goes on from an earlier point.", True)
-    return state
-
-
-def _restored(folder: Path, program: int) -> tuple[State | None, list[Path]]:
-    """The newest state that is whole, and the damaged checkpoints after it."""
-    from jaxvec.training import checkpoints
-
-    damaged: list[Path] = []
-    for path, found in checkpoints.newest_first(folder / workdir.CHECKPOINTS):
-        if found and found[1] != program:
-            raise JaxvecError(
-                f"{folder} holds another run: its loss or schedule computed something else. "
-                "Choose another --workdir."
-            )
-        if found:
-            return found[0], damaged
-        damaged.append(path)
-    return None, damaged
+def _start(training: Training) -> State:
+    init = training.trainer.descent.optimizer.init
+    return State({name: Table(each, init(each.shape)) for name, each in training.start().items()})

@@ -1,8 +1,6 @@
 """A run's state as Orbax checkpoints, the same on any number of devices."""
 
-import uuid
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +12,6 @@ from jaxvec.errors import JaxvecError
 from jaxvec.training.loop import State
 from jaxvec.training.monitor import History
 from jaxvec.training.step import Table
-from jaxvec.vectors.workdir import checkpoints_in
 
 
 def save(folder: Path, state: State, program: int) -> None:
@@ -45,22 +42,16 @@ def save(folder: Path, state: State, program: int) -> None:
         raise JaxvecError(f"Cannot write a checkpoint in {folder}: {reason}.") from error
 
 
-def newest_first(folder: Path) -> Iterator[tuple[Path, tuple[State, int] | None]]:
-    """Each checkpoint with its state and program, or with None if it is damaged."""
-    for path in checkpoints_in(folder):
-        try:
-            yield path, _restore(path)
-        except MemoryError:
-            raise
-        except Exception:  # Orbax and TensorStore fail on damage in too many ways to list.
-            for file in filter(Path.is_file, path.rglob("*")):
-                file.open("rb").close()  # What merely cannot be opened now is not damaged.
-            yield path, None
-
-
-def set_aside(path: Path) -> None:
-    """Frees a damaged checkpoint's step, which Orbax would not write again."""
-    path.rename(path.with_name(f"damaged-{path.name}-{uuid.uuid4().hex[:8]}"))
+def restore(path: Path) -> tuple[State, int] | None:
+    """A checkpoint's state and program, or None if it is damaged."""
+    try:
+        return _restore(path)
+    except MemoryError:
+        raise
+    except Exception:  # Orbax and TensorStore fail on damage in too many ways to list.
+        for file in filter(Path.is_file, path.rglob("*")):
+            file.open("rb").close()  # What merely cannot be opened now is not damaged.
+        return None
 
 
 def _restore(path: Path) -> tuple[State, int]:

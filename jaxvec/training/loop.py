@@ -51,8 +51,8 @@ def train(
     plan: Plan,
     state: State,
     on_report: Callable[[monitor.Report], None],
-    wish: Callable[[], Wish] = lambda: Wish.NONE,
-    pauses: Collection[int] = (),
+    wish: Callable[[], Wish],
+    pauses: Collection[int],
 ) -> Iterator[tuple[State, Wish, bool]]:
     """Trains on from `state`, whose tables it consumes.
 

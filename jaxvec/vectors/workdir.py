@@ -1,6 +1,7 @@
 """A run's folder: its record, metrics and vectors. `docs/formats.md` describes the files."""
 
 import json
+import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -88,6 +89,11 @@ def checkpoints_in(folder: Path) -> list[Path]:
     """Those that Orbax has finished, newest first."""
     whole = (path for path in folder.glob("*") if path.name.isdecimal())
     return sorted(whole, key=lambda path: -int(path.name))
+
+
+def set_checkpoint_aside(path: Path) -> None:
+    """Frees a damaged checkpoint's step, which Orbax would not write again."""
+    path.rename(path.with_name(f"damaged-{path.name}-{uuid.uuid4().hex[:8]}"))
 
 
 def standing(folder: Path) -> dict[str, Any] | None:

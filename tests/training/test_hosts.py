@@ -18,7 +18,7 @@ OPTIONS = {
     "dim": 10,
     "sample": 0,
     "parallel": "exact",
-    "batch_size": 512,
+    "batch_size": 1024,
     "epochs": 20,
     "learning_rate": 0.005,
 }
