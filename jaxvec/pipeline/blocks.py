@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from jaxvec import files
 from jaxvec.text.corpus import LINE_END
@@ -30,14 +32,18 @@ class Chunking(NamedTuple):
 
     def shape(self, shares: int) -> tuple[int, ...]:
         """Of one of a chunk's `shares`."""
-        return -(-self.size // shares) + self.longest + 2, *self.data.shape[1:]
+        share = -(-(len(self.data) + len(self.cuts)) // (self.chunks * shares))
+        return share + self.longest + 2, *self.data.shape[1:]
 
     def reader(self, seed: int, epoch: int, shares: int) -> Callable[[int, int], np.ndarray]:
         """`read(chunk, share)`. Together these hold every block once, and the rest is LINE_END."""
         order = np.random.default_rng([seed, epoch]).permutation(len(self.cuts) - 1)
-        blocks = np.c_[self.cuts[order], np.diff(self.cuts)[order]]
-        ends = np.cumsum(blocks[:, 1] + 1)
-        data, gap = self.data, np.full((1, *self.data.shape[1:]), LINE_END, np.int32)
+        ends = np.cumsum(np.diff(self.cuts)[order] + 1)
+        # Arrow copies the blocks as strings of bytes, in one call that frees the interpreter.
+        # The gap between two blocks ends the window.
+        gap = np.full(self.data.shape[1:], LINE_END, np.int32).tobytes()
+        buffers = [None, pa.py_buffer(self.cuts * np.int64(len(gap))), pa.py_buffer(self.data)]
+        blocks = pa.Array.from_buffers(pa.large_binary(), len(order), buffers)
 
         def read(chunk: int, share: int) -> np.ndarray:
             marks = [
@@ -45,11 +51,12 @@ class Chunking(NamedTuple):
                 for n in (0, 1)
             ]
             first, last = np.searchsorted(ends, marks, side="right")
-            parts = [gap] * (2 * (last - first))  # A gap ends the window.
-            parts[::2] = [data[start : start + size] for start, size in blocks[first:last].tolist()]
-            padding = self.shape(shares)[0] - blocks[first:last, 1].sum() - (last - first)
-            result = np.concatenate([*parts, gap.repeat(padding, 0)])
-            _release(data)
+            taken = pa.LargeListArray.from_arrays([0, last - first], blocks.take(order[first:last]))
+            joined = pc.binary_join(taken, pa.scalar(gap, pa.large_binary()))
+            items = np.frombuffer(joined[0].as_buffer(), np.int32)
+            result = np.empty(self.shape(shares), np.int32)
+            result.ravel()[: len(items)], result.ravel()[len(items) :] = items, LINE_END
+            _release(self.data)
             return result
 
         return read

@@ -10,10 +10,12 @@ from jaxvec import losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.recipes import hardware
+from jaxvec.training import devices
 from jaxvec.training.optimizers import OPTIMIZERS, SCHEDULES
 from jaxvec.training.step import Descent
 
 _LEAST_STEPS = 1500
+_LARGE_RUN = 50e6  # Items, from which half as many steps will do.
 _LEAST_ROUNDS = 256  # For replicas, which merge after each.
 _SHORTEST_ROUND = 4096
 _LEAST_TILES = 128  # In a batch of the larger tiles.
@@ -38,7 +40,8 @@ def with_sizes(
     trained = options.epochs * kept
 
     def sized(usual: Sizes, length: float) -> Sizes:
-        batch = options.batch_size or min(usual.batch, _power_of_two(trained / _LEAST_STEPS))
+        steps = _LEAST_STEPS if trained < _LARGE_RUN else _LEAST_STEPS / 2
+        batch = options.batch_size or min(usual.batch, _power_of_two(trained / steps))
         tile = usual.tile if batch >= _LEAST_TILES * usual.tile else replicas.tile
         tile = options.tile_size or min(tile, options.batch_size or tile)
         batch = options.batch_size or max(1, batch // tile) * tile
@@ -51,7 +54,8 @@ def with_sizes(
     steps = sizes.round // sizes.batch if sizes.round <= replicas.round else 0
     config = hardware.choose(config, words, trained, steps)
     if config.runtime.parallel == "exact":
-        sizes = sized(exact, read / 2)
+        # An accelerator idles between rounds. CPU devices each hold a round, in one memory.
+        sizes = sized(exact._replace(round=exact.round * (1 if devices.on_cpu() else 4)), read)
     return config.fill(tile_size=sizes.tile, batch_size=sizes.batch, round_size=sizes.round)
 
 

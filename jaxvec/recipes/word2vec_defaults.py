@@ -21,7 +21,7 @@ _SGD_RATES = {
 _OTHER_RATES = {"adagrad": 0.25, "adam": 0.02}
 # The batch and the round. A replica's batch stays in its core's cache.
 _REPLICAS = {"negative": (512, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
-_EXACT = {"negative": (32768, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
+_EXACT = {"negative": (65536, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
 _LARGE_TILE = 64  # Skip-gram's, with shared negatives. It moves a sixth fewer rows.
 
 
