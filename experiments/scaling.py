@@ -42,7 +42,7 @@ def merging_seconds(folder: Path, count: int, optimizer: str) -> float:
     merge = jax.jit(mapped, donate_argnums=(0, 1)).lower(*carry, np.int32(0)).compile()
     began = time.perf_counter()
     for done in range(1, state.round + 1):
-        slabs = replicas.slabs_due(done, done == state.round)
+        slabs = replicas.slabs_due(done, done == state.round, OPTIMIZERS[optimizer])
         carry = jax.block_until_ready(merge(*carry, np.int32(slabs)))
     return time.perf_counter() - began
 

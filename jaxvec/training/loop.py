@@ -74,7 +74,7 @@ def train(
     wished, paused = Wish.NONE, False
     for index, shares in enumerate(chain([chunk], chunks), state.round):
         last = index + 1 == rounds
-        slabs = replicas.slabs_due(index + 1, last)
+        slabs = replicas.slabs_due(index + 1, last, plan.trainer.descent.optimizer)
         every = measure_every if index else 2**30  # The first loss is that of the start.
         position = Position(plan.seed, index, rounds, slabs, every, wish())
         carry, result = run_round(carry, shares, position)

@@ -29,4 +29,6 @@ def test_only_the_leading_slabs_merge_and_each_row_once(monkeypatch):
     monkeypatch.setattr(replicas, "SLAB", 2)
     values = np.repeat(np.eye(2, dtype=np.float32)[:, None], 5, 1)
     np.testing.assert_array_equal(merged(values, 1).values[0], [[1, 1]] * 2 + [[1, 0]] * 3)
-    np.testing.assert_array_equal(merged(values, replicas.slabs_due(7, last=True)).values, 1)
+    np.testing.assert_array_equal(
+        merged(values, replicas.slabs_due(99, True, OPTIMIZERS["sgd"])).values, 1
+    )
