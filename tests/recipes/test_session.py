@@ -48,7 +48,7 @@ def stop(monkeypatch):
     "options",
     [
         {"devices": 2, "optimizer": "adam", "parallel": "replicas"},
-        {"devices": 3, "parallel": "exact", "optimizer": "adagrad"},
+        {"devices": 3, "parallel": "exact", "optimizer": "adagrad", "round_size": 4096},
         {"devices": 2, "model": "glove", "epochs": 100},
     ],
     ids=lambda options: "-".join(map(str, options.values())),
