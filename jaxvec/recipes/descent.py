@@ -60,7 +60,6 @@ def with_sizes(
 
 
 def _power_of_two(value: float) -> int:
-    """Few distinct sizes let runs on the same vocabulary reuse their compiled round."""
     return 2 ** int(math.log2(max(1, value)))
 
 
