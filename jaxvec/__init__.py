@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jaxvec.evaluation.scores import evaluate as evaluate
     from jaxvec.vectors.cooccurrence import Cooccurrence as Cooccurrence
     from jaxvec.vectors.formats import export as export
+    from jaxvec.vectors.pictures import plot as plot
     from jaxvec.vectors.space import Vectors as Vectors
     from jaxvec.vectors.workdir import load as load
 
@@ -25,6 +26,7 @@ _HOMES = {
     "load": "vectors.workdir",
     "export": "vectors.formats",
     "evaluate": "evaluation.scores",
+    "plot": "vectors.pictures",
     "Vectors": "vectors.space",
     "JaxvecError": "errors",
 }

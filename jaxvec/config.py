@@ -44,8 +44,9 @@ class TextOptions(Options):
 class CorpusOptions(TextOptions):
     tokenizer: str = option(
         "words",
-        "`words` normalises, lower-cases and drops punctuation; `whitespace` only splits.",
-        choices=("words", "whitespace"),
+        "`words` normalises, lower-cases and drops punctuation; `simplified` also folds "
+        "Chinese to that script; `whitespace` only splits.",
+        choices=("words", "simplified", "whitespace"),
     )
     min_count: int = option(5, "Rarer words get no vector.", low=1)
     max_vocab: int | None = option(None, "Keep at most this many words.", low=1)
@@ -216,12 +217,21 @@ class OptimizerOptions(Options):
 
 
 @dataclass(frozen=True)
-class ScoreOptions(Options):
+class AnalogyOptions(Options):
+    analogy_method: str = option(
+        "3cosadd", "How an analogy is answered.", choices=("3cosadd", "3cosmul"), only=_TRAINED
+    )
+
+
+@dataclass(frozen=True)
+class ScoreOptions(AnalogyOptions):
     similarity: tuple[str, ...] = option(
-        (), "A file of word pairs with scores; may be repeated.", only=_TRAINED
+        (),
+        "A file of scored word pairs, `wordsim353` or `simlex999`; may be repeated.",
+        only=_TRAINED,
     )
     analogy: tuple[str, ...] = option(
-        (), "A file of four-word analogies; may be repeated.", only=_TRAINED
+        (), "A file of four-word analogies, or `google`; may be repeated.", only=_TRAINED
     )
     restrict_vocab: int = option(
         300_000, "Score only this many of the most frequent words.", low=1, only=_TRAINED
@@ -316,21 +326,53 @@ INCIDENTAL = [
 
 
 @dataclass(frozen=True)
+class LoadOptions(Options):
+    limit: int | None = option(None, "Read only this many of the first words.", low=1)
+    table: str | None = option(
+        None,
+        "A run's word vectors, its context vectors or their sum, in place of its own result.",
+        choices=("word", "context", "sum"),
+    )
+
+
+@dataclass(frozen=True)
 class QueryOptions(Options):
     top: int = option(10, "How many words to show.", low=1)
 
 
 @dataclass(frozen=True)
 class EvaluationOptions(ScoreOptions, TextOptions):
-    pass
+    sections: bool = option(True, "Also score each section of an analogy file.")
 
 
 @dataclass(frozen=True)
-class ExportOptions(Options):
-    format: str = option(
-        "word2vec", "Layout of the file.", choices=("word2vec", "word2vec_binary", "glove")
+class OutputOptions(Options):
+    overwrite: bool = option(False, "Replace the output if it exists.")
+
+
+@dataclass(frozen=True)
+class ExportOptions(OutputOptions):
+    format: str | None = option(
+        None,
+        "Layout of the output: word2vec, or npz if it is named so.",
+        choices=("word2vec", "word2vec_binary", "glove", "npz", "projector"),
     )
-    overwrite: bool = option(False, "Replace the file if it exists.")
+
+
+@dataclass(frozen=True)
+class PlotOptions(OutputOptions, TextOptions):
+    kind: str = option(
+        "pca", "A map of words, or a run's loss curve.", choices=("pca", "tsne", "loss")
+    )
+    top: int | None = option(
+        None,
+        "Add this many frequent words. With none chosen: 100, or 3,000 on a page.",
+        low=0,
+        high=20_000,
+    )
+    neighbors: int = option(0, "Add this many neighbours of each chosen word.", low=0, high=1000)
+    title: str = option("", "A heading.")
+    seed: int = option(0, "Seed of the layout.", low=0)
 
 
 @dataclass(frozen=True)

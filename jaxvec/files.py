@@ -17,8 +17,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
-
 from jaxvec.errors import JaxvecError
 
 PathLike = str | os.PathLike[str]
@@ -48,10 +46,28 @@ def cache_folder(given: PathLike | None = None) -> Path:
     return platformdirs.user_cache_path("jaxvec")
 
 
-def page_out(array: np.ndarray) -> None:
+def downloaded(name: str, url: str, checksum: str) -> Path:
+    """A file in the cache folder, fetched and checked on first use."""
+    import pooch
+
+    try:
+        return Path(pooch.retrieve(url, checksum, url.rpartition("/")[2], cache_folder()))
+    except (OSError, ValueError) as error:
+        raise JaxvecError(
+            f"Could not download {name} from {url}: {error} "
+            "Try again, or fetch it yourself and give its path."
+        ) from error
+
+
+def refuse_existing(*paths: Path) -> None:
+    for path in filter(Path.exists, paths):
+        raise JaxvecError(f"{path} exists. Choose another name, or pass --overwrite.")
+
+
+def page_out(array: Any) -> None:
     """Lets go of the pages of a mapped file that were read, so they count as no one's memory."""
-    source: Any = array
-    while isinstance(source, np.ndarray):
+    source = array
+    while hasattr(source, "base"):
         source = source.base
     if isinstance(source, mmap.mmap) and hasattr(source, "madvise"):
         source.madvise(mmap.MADV_DONTNEED)

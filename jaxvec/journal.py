@@ -42,8 +42,6 @@ def journal(folder: Path | None, tensorboard: bool, words: int) -> Iterator[Jour
 
 def _rewind(path: Path, words: int) -> None:
     if path.exists():
-        *whole, _ = path.read_bytes().split(b"\n")  # A kill may have cut the last one short.
+        kept = [row for row in workdir.read_rows(path) if words and row["words"] <= words]
         with files.writing(path) as stream:
-            stream.writelines(
-                row + b"\n" for row in whole if words and json.loads(row)["words"] <= words
-            )
+            stream.writelines(f"{json.dumps(row)}\n".encode() for row in kept)

@@ -31,3 +31,9 @@ def test_the_count_models_are_compared(topics_file, tmp_path):
     assert float(output("compare_models.py", *flags).split("|")[-2]) > 0.8
     rows = output("svd_accuracy.py", flags[0], "--dim=6").splitlines()
     assert float(next(row for row in rows if "jaxvec" in row).split("|")[-2]) < 1e-5
+
+
+def test_the_vector_benchmark_times_every_job(tmp_path):
+    (tmp_path / "set").write_text(": one\na b c d\n")
+    flags = f"--analogy={tmp_path}/set", "--words=50", "--dim=8"
+    assert output("benchmark_vectors.py", *flags).count("×") == 7

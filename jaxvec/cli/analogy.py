@@ -1,13 +1,15 @@
 """Answer "A is to B as C is to what?"."""
 
 import jaxvec
-from jaxvec.cli.parsing import parse
-from jaxvec.config import QueryOptions
+from jaxvec.cli.parsing import parse, taken
+from jaxvec.config import AnalogyOptions, LoadOptions, QueryOptions
 
 USAGE = "jaxvec analogy VECTORS A B C (such as: man king woman)"
 
 
 def main(arguments: list[str]) -> None:
-    (source, a, b, c), given = parse(arguments, USAGE, [QueryOptions], 4, 4)
-    for answer, cosine in jaxvec.load(source).analogy(a, b, c, **given):
-        print(f"{cosine:6.3f}  {answer}")
+    groups = [QueryOptions, AnalogyOptions, LoadOptions]
+    (source, a, b, c), given = parse(arguments, USAGE, groups, 4, 4)
+    vectors = jaxvec.load(source, **taken(given, LoadOptions))
+    for answer, score in vectors.analogy(a, b, c, **given):
+        print(f"{score:6.3f}  {answer}")

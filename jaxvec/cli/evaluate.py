@@ -1,32 +1,20 @@
-"""Score vectors on word similarity and analogies."""
+"""Score vectors on word similarity and analogies, or compare several."""
 
-import json
-from dataclasses import dataclass
+import math
 
 import jaxvec
-from jaxvec.cli.parsing import parse
-from jaxvec.config import EvaluationOptions
-from jaxvec.options import Options, option
+from jaxvec.cli.parsing import parse, taken
+from jaxvec.cli.printing import Output, print_scores
+from jaxvec.config import EvaluationOptions, LoadOptions
 
-USAGE = "jaxvec evaluate VECTORS --similarity=FILE --analogy=FILE [--json]"
-
-
-@dataclass(frozen=True)
-class Output(Options):
-    json: bool = option(False, "Print one JSON object a line.")
+USAGE = "jaxvec evaluate VECTORS [VECTORS ...] --similarity=FILE --analogy=FILE [--json]"
 
 
 def main(arguments: list[str]) -> None:
-    (source,), given = parse(arguments, USAGE, [EvaluationOptions, Output], 1, 1)
-    as_json = given.pop("json", False)
-    scores = jaxvec.evaluate(jaxvec.load(source), **given)
-    width = max(len(score.dataset) for score in scores)
-    for score in scores:
-        if as_json:
-            print(json.dumps(score._asdict()))
-            continue
-        value = "undefined"
-        if score.value is not None:
-            value = f"{score.value:.3f} [{score.low:.3f}, {score.high:.3f}]"
-        coverage = f"{score.covered:,} of {score.total:,} items covered"
-        print(f"{score.dataset:{width}}  {score.metric:8}  {value}  {coverage}")
+    groups = [EvaluationOptions, LoadOptions, Output]
+    sources, given = parse(arguments, USAGE, groups, 1, math.inf)
+    as_json, loading = given.pop("json", False), taken(given, LoadOptions)
+    named = {source: jaxvec.load(source, **loading) for source in sources}
+    print_scores(
+        jaxvec.evaluate(named if len(sources) > 1 else named[sources[0]], **given), as_json
+    )

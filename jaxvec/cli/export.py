@@ -1,12 +1,13 @@
 """Write vectors in another tool's format."""
 
 import jaxvec
-from jaxvec.cli.parsing import parse
-from jaxvec.config import ExportOptions
+from jaxvec.cli.parsing import parse, taken
+from jaxvec.config import ExportOptions, LoadOptions
 
 USAGE = "jaxvec export VECTORS OUTPUT [--format=FORMAT]"
 
 
 def main(arguments: list[str]) -> None:
-    (source, output), given = parse(arguments, USAGE, [ExportOptions], 2, 2)
-    jaxvec.export(jaxvec.load(source), output, **given)
+    (source, output), given = parse(arguments, USAGE, [ExportOptions, LoadOptions], 2, 2)
+    vectors = jaxvec.load(source, **taken(given, LoadOptions))
+    jaxvec.export(vectors, output, **given)

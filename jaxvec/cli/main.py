@@ -10,7 +10,17 @@ from contextlib import suppress
 
 from jaxvec.errors import JaxvecError, Stopped
 
-COMMANDS = ("train", "count", "neighbors", "analogy", "evaluate", "export")
+COMMANDS = (
+    "train",
+    "count",
+    "neighbors",
+    "analogy",
+    "similarity",
+    "odd",
+    "evaluate",
+    "export",
+    "plot",
+)
 
 
 def main() -> None:

@@ -1,19 +1,39 @@
 """Reads evaluation files as they are published and as spreadsheets save them."""
 
-import csv
 import re
 import unicodedata
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from jaxvec import files
 from jaxvec.errors import JaxvecError
+from jaxvec.tables import rows_of
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?")
 _FAILED_NUMBER = re.compile(r"\d[.,]\d|^(#.*|nan|n/?a|null|none|-?inf(inity)?|[-?]*)$", re.I)
 
-Rows = dict[int, list[str]]  # The cells of each line, by its number.
+_COLUMN_NAME = re.compile(r"(word|term)[ _]?\w{1,5}|target|expected|answer", re.I)
+
+NAMED_URL = "https://raw.githubusercontent.com/piskvorky/gensim/4.4.0/gensim/test/test_data/"
+NAMED = {
+    "wordsim353": (
+        "wordsim353.tsv",
+        "f92a022fc2537793a15bc3a8c162ebcd74990e033a228bb6388cb71e4c0b1e1d",
+    ),
+    "simlex999": (
+        "simlex999.txt",
+        "d5e0501971478a511430ee880bd0121e94ac701ba86d90544d83e6d2ba3db05d",
+    ),
+    "google": (
+        "questions-words.txt",
+        "8c29b3332afc46f3fb8be04cb5297bf96f39aa7131272dff57869b4485b22a36",
+    ),
+}
+
+
+class Question(NamedTuple):
+    words: tuple[str, ...]
+    section: str
 
 
 class Pair(NamedTuple):
@@ -28,7 +48,7 @@ def _is_number(cell: str) -> bool:
 
 def read_pairs(path: Path, encoding: str) -> list[Pair]:
     """Rows of two words and a score: the first column of numbers after the words."""
-    rows = _rows(path, encoding, lambda cells: any(map(_is_number, cells[2:])))
+    rows = rows_of(path, encoding, lambda cells: any(map(_is_number, cells[2:])))
     width = max(map(len, rows.values()), default=0)
     table = [cells + [""] * (width - len(cells)) for cells in rows.values()]
     filled = [i for i in range(width) if 2 * sum(bool(cells[i]) for cells in table) > len(table)]
@@ -51,42 +71,30 @@ def read_pairs(path: Path, encoding: str) -> list[Pair]:
     return pairs
 
 
-def read_analogies(path: Path, encoding: str) -> list[list[str]]:
+def read_analogies(path: Path, encoding: str) -> list[Question]:
     """Rows of four words, `a b c d` for "a is to b as c is to d". A colon starts a section."""
-    rows = _rows(path, encoding, lambda cells: sum(map(bool, cells)) == 4)
-    sections = [number for number, cells in rows.items() if cells[0].startswith(":")]
-    questions: list[list[str]] = []
+    rows = rows_of(path, encoding, lambda cells: sum(map(bool, cells)) == 4)
+    titles = next((number for number, cells in rows.items() if cells[0].startswith(":")), 0)
+    questions: list[Question] = []
+    section = ""
     for number, cells in rows.items():
         words = [cell for cell in cells if cell]
         if cells[0].startswith(":"):
+            section = " ".join(words)[1:].strip()
+        elif not questions and all(map(_COLUMN_NAME.fullmatch, words)):
             continue
-        if len(words) == 4:
-            questions.append(words)
-        elif questions or (sections and number > sections[0]):
+        elif len(words) == 4:
+            questions.append(Question(tuple(words), section))
+        elif questions or 0 < titles < number:
             raise JaxvecError(f"{path}, line {number}: expected four words: {words}.")
     if not questions:
         raise JaxvecError(f"{path} has no rows of four words, as `man king woman queen`.")
     return questions
 
 
-def _rows(path: Path, encoding: str, fits: Callable[[list[str]], bool]) -> Rows:
-    """Splits at the first separator under which many lines fit; drops comments and empty rows."""
-    lines = "".join(files.read_text(path, encoding)).split("\n")
-
-    def split(separator: str | None) -> Rows:
-        rows = {}
-        for number, line in enumerate(lines, 1):
-            try:
-                cells = next(csv.reader([line], delimiter=separator)) if separator else line.split()
-            except csv.Error as error:
-                raise JaxvecError(f"{path}, line {number}: {error}.") from error
-            cells = [cell.strip() for cell in cells]
-            # A hashtag can be a word, so a comment has a space after its # or does not fit.
-            comment = re.match(r"#+(\s|$)" if fits(cells) else "#", "".join(cells[:1]))
-            if any(cells) and not comment:
-                rows[number] = cells
-        return rows
-
-    candidates = [split(separator) for separator in ("\t", ";", ",", "|", None)]
-    fitting = [sum(map(fits, rows.values())) for rows in candidates]
-    return next(rows for rows, n in zip(candidates, fitting, strict=True) if 2 * n >= max(fitting))
+def located(name: str) -> Path:
+    """A file, or else a standard set, which is downloaded on first use."""
+    if (path := files.path_of(name)).exists() or name.lower() not in NAMED:
+        return path
+    file, checksum = NAMED[name.lower()]
+    return files.downloaded(name, NAMED_URL + file, f"sha256:{checksum}")

@@ -22,23 +22,23 @@ def scorer(config: Config, training: "Training", job: Job) -> Callable[[Tables],
     watch, feed = config.watch, None
     if not watch.scored:
         return None
-    from jaxvec.evaluation import scores as evaluation  # SciPy's statistics are slow to import.
+    from jaxvec.evaluation import outcomes, scores  # SciPy's statistics are slow to import.
 
-    sets = evaluation.read_sets(watch, "utf-8")
+    sets = outcomes.read_sets(watch, "utf-8")
     if watch.held_out:
         same_words = vocabulary.fixed(training.vocabulary.words)
         feed = training.feed_of(encode(watch.held_out, config.corpus, job.output, same_words))
 
     def score(tables: Tables) -> Scores:
-        scores: Scores = {}
+        values: Scores = {}
         if feed:
-            scores["held_out_loss"] = held_out.mean_loss(training.trainer, tables, feed)
-        if any(sets):
+            values["held_out_loss"] = held_out.mean_loss(training.trainer, tables, feed)
+        if sets:
             vectors = Vectors(
                 training.vocabulary.words, training.result(tables).vectors, job.tokenizer
             )
-            for each in evaluation.score(vectors, sets, watch.restrict_vocab):
-                scores[f"{each.dataset}/{each.metric}"] = each.value
-        return scores
+            for each in scores.summarised(outcomes.measure(vectors, sets, watch)):
+                values[f"{each.dataset}/{each.metric}"] = each.value
+        return values
 
     return score

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jaxvec import files
-from jaxvec.errors import JaxvecError
 
 TEXT8_URL = "https://mattmahoney.net/dc/text8.zip"
 TEXT8_HASH = "md5:f26f94c5209bc6159618bad4a559ff81"
@@ -19,15 +18,7 @@ _PROSE = re.compile(r"[A-Za-z]{2} [A-Za-z]+ [A-Za-z]")
 
 def text8() -> Path:
     """The text8 archive, downloaded on first use into $JAXVEC_CACHE or the user's cache."""
-    import pooch
-
-    try:
-        return Path(pooch.retrieve(TEXT8_URL, TEXT8_HASH, "text8.zip", files.cache_folder()))
-    except (OSError, ValueError) as error:
-        raise JaxvecError(
-            f"Could not download text8 from {TEXT8_URL}: {error} "
-            "Try again, or fetch it yourself and give its path to --corpus."
-        ) from error
+    return files.downloaded("text8", TEXT8_URL, TEXT8_HASH)
 
 
 def docstrings() -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Tokenizers. Each turns one run of text between ASCII spaces into any number of tokens."""
 
+import functools
 import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
@@ -15,8 +16,8 @@ _TOKEN = regex.compile(
 _SPELLING = str.maketrans({"\u2019": "'", "\u2010": "-", "\u00ad": None})
 
 
-def words(text: str) -> list[str]:
-    """Lower-cased NFKC words without punctuation; runs of Chinese are segmented."""
+def words(text: str, folded: bool = False) -> list[str]:
+    """Lower-cased NFKC words without punctuation; Chinese is segmented, and maybe `folded`."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_SPELLING)
     tokens = []
@@ -24,10 +25,17 @@ def words(text: str) -> list[str]:
         if chinese:
             import rjieba  # Its dictionary is slow to load, and most corpora never need it.
 
-            tokens.extend(rjieba.cut(chinese))
+            tokens.extend(rjieba.cut(_to_simplified()(chinese) if folded else chinese))
         else:
             tokens.append(word)
     return tokens
+
+
+@functools.cache
+def _to_simplified() -> Callable[[str], str]:
+    import opencc
+
+    return opencc.OpenCC("t2s").convert
 
 
 def whitespace(text: str) -> list[str]:
@@ -43,7 +51,9 @@ class Tokenizer(NamedTuple):
     boundaries: str  # Characters after which a text can be cut without changing its tokens.
 
 
+_WORDS = Tokenizer(words, "^[a-z0-9]+$", " \n\t,;。，\u3000")
 TOKENIZERS = {
-    "words": Tokenizer(words, "^[a-z0-9]+$", " \n\t,;。，\u3000"),
+    "words": _WORDS,
+    "simplified": _WORDS._replace(split=functools.partial(words, folded=True)),
     "whitespace": Tokenizer(whitespace, "", " \n\t"),
 }

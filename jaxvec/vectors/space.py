@@ -1,16 +1,25 @@
 """Words with their vectors, and the queries on them."""
 
-import difflib
-from collections.abc import Iterator, Sequence
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from jaxvec.config import AnalogyOptions, QueryOptions
 from jaxvec.errors import JaxvecError, UnknownWordError
 from jaxvec.text.tokenizers import TOKENIZERS
 from jaxvec.text.vocabulary import Word
+from jaxvec.vectors import search
+from jaxvec.vectors.search import dense, unit
+
+Term = Word | np.ndarray
+Query = Term | Sequence[Term]  # Several terms stand for the sum of their unit vectors.
+Answers = list[tuple[Word, float]]
+
+_QUERY_VALUES = 2**24  # Held at once.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,6 +29,10 @@ class Vectors:
     words: list[Word]
     matrix: Any  # [V, d] float32: a NumPy array, or a SciPy CSR array if the vectors are sparse
     tokenizer: str | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.matrix.shape) != 2 or self.matrix.shape[0] != len(self.words):
+            raise JaxvecError(f"{len(self):,} words need as many rows, not {self.matrix.shape}.")
 
     def __repr__(self) -> str:
         return f"Vectors({len(self):,} words, dim={self.matrix.shape[1]})"
@@ -42,71 +55,148 @@ class Vectors:
         return not isinstance(self.matrix, np.ndarray)
 
     @cached_property
-    def _rows(self) -> dict[Word, int]:
-        # Backwards, so that the first of two equal words in a foreign file wins.
+    def rows(self) -> dict[Word, int]:
+        """Each word's row, or the first if it has two."""
         return dict(zip(reversed(self.words), range(len(self) - 1, -1, -1), strict=True))
 
     @cached_property
-    def unit(self) -> Any:
-        """The matrix with rows of length 1, [V, d]. Rows of zeros stay so."""
-        return _normalized(self.matrix)
+    def searcher(self) -> search.Index:
+        return search.Index(self.matrix)
+
+    def first(self, count: int | None) -> "Vectors":
+        """The `count` first, most frequent words."""
+        if count is None or count >= len(self):
+            return self
+        return dataclasses.replace(self, words=self.words[:count], matrix=self.matrix[:count])
 
     def find(self, word: Word) -> int | None:
         """The row of a word as given, or else as normalised like the corpus."""
-        if word in self._rows:
-            return self._rows[word]
+        if word in self.rows:
+            return self.rows[word]
         if not isinstance(word, str):  # Vector files and command lines spell ids as text.
-            return self._rows.get(str(word))
-        if word.removeprefix("-").isdecimal() and len(word) < 40 and int(word) in self._rows:
-            return self._rows[int(word)]
+            return self.rows.get(str(word))
+        if word.removeprefix("-").isdecimal() and len(word) < 40 and int(word) in self.rows:
+            return self.rows[int(word)]
         tokens = TOKENIZERS[self.tokenizer].split(word) if self.tokenizer else []
-        return self._rows.get(tokens[0]) if len(tokens) == 1 else None
+        return self.rows.get(tokens[0]) if len(tokens) == 1 else None
 
     def index(self, word: Word) -> int:
         """Like `find`, but raises UnknownWordError."""
         if (row := self.find(word)) is not None:
             return row
-        close = difflib.get_close_matches(str(word).lower(), map(str, self.words), cutoff=0.75)
-        hint = f"Close spellings: {', '.join(close)}." if close else "Try a more frequent word."
+        from rapidfuzz import fuzz, process
+
+        matching: Any = {"scorer": fuzz.ratio, "processor": str.lower, "score_cutoff": 66}
+        found = process.extract(str(word), list(map(str, self.words)), limit=3, **matching)
+        close = ", ".join(spelling for spelling, *_ in found)
+        hint = f"Close spellings: {close}." if close else "Try a more frequent word."
         raise UnknownWordError(f"{word!r} is not among the {len(self):,} words. {hint}")
 
-    def similarity(self, a: Word, b: Word) -> float:
-        """The cosine of two words."""
-        return float(_normalized(self[a]) @ _normalized(self[b]))
+    def similarity(self, a: Query, b: Query) -> float:
+        """The cosine of two words, vectors or sums."""
+        return float(self._direction(a)[0] @ self._direction(b)[0])
 
-    def most_similar(self, word: Word, top: int = 10) -> list[tuple[Word, float]]:
-        """The `top` other words by falling cosine."""
-        return self._nearest([word], [1], top)
+    def most_similar(self, word: Query, top: int = 10, *, minus: Query = ()) -> Answers:
+        """The `top` words by falling cosine, other than those of the query."""
+        return self.neighbors([word], top, minus=minus)[0]
 
-    def analogy(self, a: Word, b: Word, c: Word, top: int = 10) -> list[tuple[Word, float]]:
-        """Answers "a is to b as c is to what?" with the words nearest b - a + c (3CosAdd)."""
-        return self._nearest([a, b, c], [-1, 1, 1], top)
+    def neighbors(
+        self, queries: Iterable[Query], top: int = 10, *, minus: Query = ()
+    ) -> list[Answers]:
+        """`most_similar` for each query or row of a matrix, many times faster than one by one."""
+        if isinstance(queries, str):
+            raise JaxvecError(f"Give a list of queries, such as [{queries!r}].")
+        return self._nearest([(query, minus) for query in queries], top)
 
-    def _nearest(
-        self, words: Sequence[Word], signs: Sequence[int], top: int
-    ) -> list[tuple[Word, float]]:
-        if top < 1:
-            raise JaxvecError(f"--top must be at least 1, not {top}.")
-        rows = [self.index(word) for word in words]
-        cosines = self.unit @ _normalized(np.array(signs, np.float32) @ dense(self.unit[rows]))
-        cosines[rows] = -np.inf
-        top = min(top, len(self) - len(set(rows)))
-        best = np.argpartition(-cosines, top)[:top]
-        best = best[np.lexsort((best, -cosines[best]))]
-        return [(self.words[row], float(cosines[row])) for row in best]
+    def analogy(
+        self, a: Term, b: Term, c: Term, top: int = 10, *, analogy_method: str = "3cosadd"
+    ) -> Answers:
+        """Answers "a is to b as c is to what?", never with one of those three."""
+        return self.analogies([(a, b, c)], top, analogy_method=analogy_method)[0]
+
+    def analogies(
+        self, questions: Iterable[Sequence[Term]], top: int = 10, *, analogy_method: str = "3cosadd"
+    ) -> list[Answers]:
+        """`analogy` for each (a, b, c). Under 3CosAdd a score is the cosine with b - a + c."""
+        method = AnalogyOptions(analogy_method).analogy_method
+        questions = list(questions)
+        if any(len(each) != 3 or isinstance(each, str) for each in questions):
+            raise JaxvecError("Each question must have three words: a is to b as c is to what?")
+        if method == "3cosadd" or not questions:
+            return self._nearest([([b, c], [a]) for a, b, c in questions], top)
+        terms, rows = zip(*(self._terms(each) for each in questions), strict=True)
+        places = np.arange(3 * len(terms)).reshape(-1, 3)
+        return self._answers(np.concatenate(terms), rows, top, places, search.METHODS[method])
+
+    def odd_one_out(self, words: Sequence[Word]) -> Word:
+        """The word that is farthest from the mean of the unit vectors."""
+        if len(words := list(words)) < 3:
+            raise JaxvecError("The odd one out needs at least three words.")
+        vectors, _ = self._terms(words)
+        return words[int((vectors @ vectors.sum(0)).argmin())]
+
+    def to_gensim(self) -> Any:
+        """A copy as gensim's `KeyedVectors`."""
+        from gensim.models import KeyedVectors
+
+        keyed = KeyedVectors(self.matrix.shape[1])
+        keyed.vectors, keyed.index_to_key = np.array(self._dense(), np.float32), list(self.words)
+        keyed.key_to_index = dict(reversed(self.rows.items()))
+        return keyed
+
+    def to_flax(self) -> Any:
+        """A copy as a `flax.nnx.Embed` layer, which takes the rows that `index` gives."""
+        import jax.numpy as jnp
+        from flax import nnx
+
+        table = jnp.array(self._dense(), jnp.float32)
+        return nnx.Embed(*table.shape, embedding_init=lambda *_: table, rngs=nnx.Rngs(0))
+
+    def _dense(self) -> np.ndarray:
+        if self.sparse:
+            raise JaxvecError("These vectors are sparse. Train with --model=svd for dense ones.")
+        return self.matrix
+
+    def _terms(self, query: Query) -> tuple[np.ndarray, set[int | None]]:
+        """A query's unit vectors, [terms, d], and the rows of its words."""
+        dim, vectors, rows = self.matrix.shape[1], [], set()
+        for term in query if isinstance(query, list | tuple) and not _floats(query) else [query]:
+            if isinstance(term, str | int | np.integer):
+                vectors.append(self[term])  # type: ignore[index]
+                rows.add(self.find(term))  # type: ignore[arg-type]
+                continue
+            vector = np.asarray(term)
+            if vector.shape != (dim,) or vector.dtype.kind not in "fiu":
+                raise JaxvecError(f"A query is a word or {dim} numbers, not {term!r:.60}.")
+            if not np.isfinite(vector).all():
+                raise JaxvecError("The query has a value that is not finite.")
+            vectors.append(vector)
+        return unit(np.array(vectors, np.float32).reshape(-1, dim)), rows
+
+    def _direction(self, plus: Query, minus: Query = ()) -> tuple[np.ndarray, set[int | None]]:
+        (added, rows), (taken, others) = self._terms(plus), self._terms(minus)
+        if not len(added) + len(taken):
+            raise JaxvecError("A query needs at least one word or vector.")
+        return unit(added.sum(0) - taken.sum(0)), rows | others
+
+    def _nearest(self, queries: list[tuple[Query, Query]], top: int) -> list[Answers]:
+        answers, size = [], max(1, _QUERY_VALUES // self.matrix.shape[1])
+        for start in range(0, len(queries), size):
+            part = (self._direction(*query) for query in queries[start : start + size])
+            directions, rows = zip(*part, strict=True)
+            answers += self._answers(np.stack(directions), rows, top)
+        return answers
+
+    def _answers(self, terms: np.ndarray, own: Sequence[set], top: int, *how: Any) -> list[Answers]:
+        """`own` are the rows that may not answer each question."""
+        top = QueryOptions(top).top
+        found = self.searcher.best(terms, min(len(self), top + max(map(len, own))), *how)
+        return [
+            [(self.words[r], s) for r, s in zip(rows, scores, strict=True) if r not in skip][:top]
+            for skip, rows, scores in zip(own, *(each.tolist() for each in found), strict=True)
+        ]
 
 
-def dense(rows: Any) -> np.ndarray:
-    return rows if isinstance(rows, np.ndarray) else rows.toarray()
-
-
-def _normalized(rows: Any) -> Any:
-    if isinstance(rows, np.ndarray):
-        lengths = np.sqrt(np.einsum("...d,...d->...", rows, rows))[..., None]
-        return rows / np.where(lengths > 0, lengths, 1)
-
-    def with_values(values: np.ndarray) -> Any:
-        return type(rows)((values, rows.indices, rows.indptr), rows.shape)
-
-    lengths = np.sqrt(with_values(rows.data**2).sum(1))
-    return with_values(rows.data / np.where(lengths > 0, lengths, 1).repeat(np.diff(rows.indptr)))
+def _floats(query: Sequence) -> bool:
+    """Whether a list is one vector. Integers in a list are item ids."""
+    return any(isinstance(each, float | np.floating) for each in query)

@@ -1,5 +1,6 @@
 """Stanford GloVe's `vocab.txt` and `cooccurrence.bin`."""
 
+import codecs
 import hashlib
 import json
 from collections.abc import Iterator
@@ -15,7 +16,8 @@ from jaxvec.models.pmi import margins
 from jaxvec.pipeline.cells import Cells
 from jaxvec.pipeline.counting import Budget
 from jaxvec.text.vocabulary import Vocabulary, Word
-from jaxvec.vectors import formats
+from jaxvec.vectors.formats.fields import spelled
+from jaxvec.vectors.formats.text import lines_of
 
 VOCAB = "vocab.txt"
 CELLS = "cooccurrence.bin"
@@ -25,13 +27,13 @@ _CORNER = 256  # The words whose cells show whether a matrix is meant to be symm
 
 def refuse_existing(folder: Path) -> None:
     for path in folder / VOCAB, folder / CELLS:
-        formats.refuse_existing(path)
+        files.refuse_existing(path)
 
 
 def write(folder: Path, vocabulary: Vocabulary, cells: Cells, overwrite: bool) -> None:
     if not overwrite:
         refuse_existing(folder)
-    words = formats.spelled(vocabulary.words, VOCAB)
+    words = spelled(vocabulary.words, VOCAB)
 
     def records(first: int, band: csr_array) -> np.ndarray:
         rows = np.arange(first + 1, first + 1 + band.shape[0], dtype=np.int32)
@@ -55,15 +57,15 @@ def read_vocabulary(path: Path) -> Vocabulary:
     """A word's id is its place among the rows that are not blank, as in Stanford's programs."""
     counts: dict[Word, int] = {}
     with files.reading(path) as stream:
-        for number, word, fields in formats.rows_of(stream.read().splitlines()):
-            if len(fields) != 1 or not fields[0].isdigit() or len(fields[0]) > 15:
+        for number, word, times in lines_of(stream.read().removeprefix(codecs.BOM_UTF8)):
+            if not times.isdigit() or len(times) > 15:
                 raise JaxvecError(
                     f"{path}, line {number}: expected a word, a space and its count, in UTF-8, as "
                     "vocab_count writes them."
                 )
             if word in counts:
                 raise JaxvecError(f"{path}, line {number}: {word!r} is listed twice.")
-            counts[word] = int(fields[0])
+            counts[word] = int(times)
     if not any(counts.values()):
         raise JaxvecError(f"{path} holds no words with counts.")
     return Vocabulary(list(counts), np.array(list(counts.values()), np.int64))

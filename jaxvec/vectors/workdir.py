@@ -1,5 +1,6 @@
 """A run's folder: its record, metrics and vectors. `docs/formats.md` describes the files."""
 
+import dataclasses
 import json
 import uuid
 import zipfile
@@ -12,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from jaxvec import files
+from jaxvec.config import LoadOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.vectors import formats
 from jaxvec.vectors.space import Vectors
 
 FORMAT_VERSION = 2
@@ -45,11 +46,15 @@ _CONTENTS = (
 )
 
 
-def load(path: files.PathLike) -> Vectors:
-    """The vectors in a finished run's workdir, memory-mapped, or in a vector file."""
-    path = files.path_of(path)
+def load(path: files.PathLike, **options: object) -> Vectors:
+    """A finished run's vectors, memory-mapped, or a vector file's. The keywords are LoadOptions."""
+    path, chosen = files.path_of(path), LoadOptions.of(options)
     if not path.is_dir():
-        return formats.read(path)
+        from jaxvec.vectors import formats  # Arrow would double the time of a query on a run.
+
+        if chosen.table:
+            raise JaxvecError(f"--table needs a run's workdir, and {path} is a file.")
+        return formats.read(path, chosen.limit)
     record = read_record(path)
     if record is None or not finished(path):
         raise JaxvecError(f"{path} holds no finished run. Give a workdir or a vector file.")
@@ -57,7 +62,25 @@ def load(path: files.PathLike) -> Vectors:
         words = json.loads((path / WORDS).read_bytes())
     sparse = (path / SPARSE_VECTORS).exists()
     matrix = load_array(path, SPARSE_VECTORS if sparse else VECTORS, len(words))
-    return Vectors(words, matrix, record["tokenizer"])
+    vectors = Vectors(words, matrix, record["tokenizer"]).first(chosen.limit)
+    summed = record["options"].get("add_context", False)
+    if chosen.table in (None, "sum" if summed else "word"):
+        return vectors
+    if (contexts := load_array(path, CONTEXTS, len(words))) is None:
+        raise JaxvecError(
+            f"--table={chosen.table} needs context vectors, and {path} has none: neither ppmi nor "
+            "the hierarchical softmax makes them."
+        )
+    matrix = contexts[: len(vectors)]
+    if chosen.table != "context":
+        matrix = vectors.matrix - matrix if summed else vectors.matrix + matrix
+    return dataclasses.replace(vectors, matrix=matrix)
+
+
+def read_rows(path: Path) -> list[dict[str, Any]]:
+    """A file of JSON lines, less a last one that a kill cut short."""
+    with _undamaged(path.parent):
+        return list(map(json.loads, path.read_bytes().split(b"\n")[:-1])) if path.exists() else []
 
 
 def load_array(folder: Path, name: str, words: int) -> Any:

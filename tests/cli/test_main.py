@@ -93,3 +93,20 @@ def test_a_mistake_gets_one_message(trained, tmp_path, monkeypatch, capsys, line
     assert run([trained[0] if word == "RUN" else word for word in line.split()]) == 1
     out, error = capsys.readouterr()
     assert not out and message in error and error.count("\n") == 1
+
+
+def test_sums_similarity_the_odd_one_and_a_comparison(trained, tmp_path, capsys):
+    def said(*line):
+        assert run([line[0], trained[0], *line[1:]]) == 0
+        return capsys.readouterr().out
+
+    heading, answer = said(
+        "neighbors", "t1w1", "--plus=t2w1", "--minus=t1w2", "--top=1"
+    ).splitlines()
+    assert heading == "t1w1 + t2w1 - t1w2" and answer.split()[1].startswith("t2")
+    assert float(said("similarity", "t1w1", "t1w2", "--table=sum")) > 0.9
+    assert said("odd", "t1w1", "t3w1", "t1w2") == "t3w1\n"
+    (tmp_path / "set").write_text("t1w1 t1w2 t3w1 t3w2\n")
+    said("export", f"{tmp_path}/v.npz")
+    last = said("evaluate", f"{tmp_path}/v.npz", f"--analogy={tmp_path}/set").splitlines()[-1]
+    assert "+0.000" in last and "p = 1 (mcnemar" in last

@@ -28,10 +28,14 @@ def test_pairs(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "text", [": one\na b c d\n: two\ne f g h\n", "Title\n: one,,,\na,b,c,d\r\n,,,\ne,f,g,h"]
+    "text",
+    [
+        ": one\na b c d\n: two\ne f g h\n",
+        "Title\nWord 1,Word 2,Word 3,Target\n: one,,,\na,b,c,d\r\n,,,\n:two\ne,f,g,h",
+    ],
 )
 def test_analogies(tmp_path, text):
-    assert read(read_analogies, tmp_path, text) == [list("abcd"), list("efgh")]
+    assert read(read_analogies, tmp_path, text) == [(tuple("abcd"), "one"), (tuple("efgh"), "two")]
 
 
 @pytest.mark.parametrize(

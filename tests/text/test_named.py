@@ -8,6 +8,7 @@ import pytest
 
 from jaxvec.config import CorpusOptions
 from jaxvec.errors import JaxvecError
+from jaxvec.evaluation import datasets
 from jaxvec.text import named
 from jaxvec.text.corpus import encode
 
@@ -45,3 +46,16 @@ def test_docstrings_are_english():
     corpus = encode("docstrings", CorpusOptions())
     assert corpus.tokens > 500_000
     assert corpus.vocabulary.words[0] == "the" and "matrix" in corpus.vocabulary.words[:300]
+
+
+def test_a_standard_set_is_downloaded_once_and_checked(archive, monkeypatch):
+    (pairs := archive.with_name("pairs.tsv")).write_text("a b 1\n")
+    monkeypatch.setattr(datasets, "NAMED_URL", named.TEXT8_URL.removesuffix(archive.name))
+    monkeypatch.setitem(datasets.NAMED, "simlex999", (pairs.name, "0" * 64))
+    with pytest.raises(JaxvecError, match="Could not download simlex999"):
+        datasets.located("simlex999")
+    checksum = hashlib.sha256(pairs.read_bytes()).hexdigest()
+    monkeypatch.setitem(datasets.NAMED, "simlex999", (pairs.name, checksum))
+    first = datasets.located("SimLex999")
+    pairs.unlink()
+    assert datasets.located("simlex999") == first and first.read_text() == "a b 1\n"

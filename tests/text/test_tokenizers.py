@@ -1,6 +1,6 @@
 import pytest
 
-from jaxvec.text.tokenizers import whitespace, words
+from jaxvec.text.tokenizers import TOKENIZERS, whitespace, words
 
 
 @pytest.mark.parametrize(
@@ -22,3 +22,8 @@ def test_words(text, expected):
 
 def test_whitespace_splits_on_ascii_space_alone():
     assert whitespace(" A,b\tc\u00a0d\n") == ["A,b", "c\u00a0d"]
+
+
+def test_folding_gives_both_scripts_the_same_tokens():
+    split = TOKENIZERS["simplified"].split
+    assert split("美國總統 ABC") == split("美国总统 abc") == ["美国", "总统", "abc"]

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
-from scipy.spatial.distance import cosine
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist, cosine
 
 from jaxvec import JaxvecError, Vectors
+from jaxvec.vectors import search
 
 MATRIX = np.random.default_rng(0).normal(size=(30, 4)).astype(np.float32)
 
@@ -30,3 +32,47 @@ def test_an_unknown_word_gets_close_spellings():
     with pytest.raises(KeyError, match="Close spellings: queen") as raised:
         Vectors(["king", "queen"], MATRIX[:2])["quen"]
     assert isinstance(raised.value, JaxvecError)
+
+
+def test_queries_equal_gensims():
+    matrix = np.float32(np.random.default_rng(1).normal(size=(300, 8)))
+    ours = Vectors([f"w{i}" for i in range(300)], matrix)
+    theirs, (a, b, c, d) = ours.to_gensim(), ours.words[5:9]
+    for mine, expected in [
+        (ours.most_similar([a, b], minus=c), theirs.most_similar([a, b], [c])),
+        (ours.most_similar(matrix[3].tolist()), theirs.similar_by_vector(matrix[3])),
+        (ours.analogy(a, b, c), theirs.most_similar([b, c], [a])),
+        (ours.analogy(a, b, c, analogy_method="3cosmul"), theirs.most_similar_cosmul([b, c], [a])),
+    ]:
+        assert list(dict(mine)) == list(dict(expected))
+        assert dict(mine) == pytest.approx(dict(expected), rel=1e-4)
+    for start in range(20):
+        words = ours.words[start : start + 4]
+        assert ours.odd_one_out(words) == theirs.doesnt_match(words)
+    assert ours.similarity(a, d) == pytest.approx(theirs.similarity(a, d), abs=1e-6)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, csr_array])
+def test_a_batch_over_many_blocks_equals_brute_force(monkeypatch, layout):
+    monkeypatch.setattr(search, "_SCORES", 5000)
+    rng = np.random.default_rng(2)
+    matrix = np.float32(rng.normal(size=(700, 6)))
+    found = Vectors(list(range(700)), layout(matrix)).neighbors(range(600), 5)
+    expected = cdist(matrix[:600], matrix, "cosine").argsort(1)[:, 1:6]
+    assert [[word for word, _ in answers] for answers in found] == expected.tolist()
+
+
+def test_ties_go_to_the_more_frequent_word():
+    vectors = Vectors(list(range(50)), np.ones((50, 2), np.float32))
+    assert [word for word, _ in vectors.most_similar(1, 3)] == [0, 2, 3]
+
+
+@pytest.mark.parametrize("query", [[], np.ones(3), np.full(4, np.nan), None])
+def test_a_bad_query_is_refused(query):
+    with pytest.raises(JaxvecError, match="query"):
+        Vectors(list(range(30)), MATRIX).most_similar(query)
+
+
+def test_the_flax_layer_looks_words_up():
+    vectors = Vectors(list("abc"), MATRIX[:3])
+    np.testing.assert_array_equal(vectors.to_flax()(np.array([vectors.index("c")])), MATRIX[2:3])

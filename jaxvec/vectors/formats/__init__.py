@@ -1,0 +1,114 @@
+"""Vector files. One is read by its content, whatever its name."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from jaxvec import files
+from jaxvec.config import ExportOptions
+from jaxvec.errors import JaxvecError
+from jaxvec.vectors.formats import binary, npz, projector, text
+from jaxvec.vectors.formats.fields import Rows, spelled
+from jaxvec.vectors.space import Vectors
+
+_HEADER = re.compile(rb"\s*(\d{1,99})[ \t]+(\d{1,99})[ \t]*(\r\n?|\n|$)")
+_TEXT_ROW = re.compile(rb"\S+[ \t]+[-+\w.,]+[ -~\t]{2,}|\S+[ \t]+[-+.\d]+[ \t]*")
+_CHUNK = 2**21
+_MOST_WORDS, _WIDEST = 2**31 - 1, 100_000
+_WIDEST_SPARSE = 20_000
+
+
+def read(path: Path, limit: int | None = None) -> Vectors:
+    """The first `limit` rows of a file in any of the formats, compressed or not."""
+    with files.reading(path) as stream:
+        start = stream.read(_CHUNK)
+        if start.startswith(b"PK\x03\x04"):
+            vectors = npz.read(path, stream, limit)
+        else:
+            vectors = _read_rows(path, start.removeprefix(codecs.BOM_UTF8), stream, limit)
+    if not len(vectors):
+        raise JaxvecError(f"{path} holds no vectors.")
+    return _without_repeats(vectors)
+
+
+def _read_rows(path: Path, start: bytes, stream: IO[bytes], limit: int | None) -> Vectors:
+    promised = dim = None
+    line = 1
+    if header := _HEADER.match(start):
+        promised, dim = int(header[1]), int(header[2])
+        start, line = start[header.end() :], len(header[0].splitlines()) + 1
+        if promised > _MOST_WORDS or not 0 < dim <= _WIDEST:
+            raise JaxvecError(
+                f"{path}, line {line - 1}: the header claims {promised:,} words of dimension "
+                f"{dim:,}, and the limits are {_MOST_WORDS:,} and 1 to {_WIDEST:,}."
+            )
+    chunks = chain([start], iter(partial(stream.read, _CHUNK), b""))
+    first = next(iter(start.lstrip().splitlines()), b"")
+    if dim and first and not _is_text(first, dim):
+        parts = binary.rows(path, chunks, dim, limit)
+    else:
+        dim = dim or max(1, len(first.split()) - 1)
+        parts = text.rows(path, chunks, line, dim, limit)
+    words, matrix = _joined(parts, dim)
+    if promised is not None:
+        expected = min(promised, limit or promised)
+        uncounted = len(words) == promised + 1 and words[-1] == "<unk>"  # As GloVe writes it.
+        if len(words) != expected and not uncounted:
+            raise JaxvecError(
+                f"{path}, line {line - 1}: the header promises {promised:,} words, but it holds "
+                f"{len(words):,}. Copy the file again, or correct that line."
+            )
+    return Vectors(words, matrix)
+
+
+def _is_text(row: bytes, dim: int) -> bool:
+    """Binary data can start with a digit and a line end, but not with a whole row of numbers."""
+    return bool(_TEXT_ROW.fullmatch(row)) and (len(row.split()) > min(dim, 3))
+
+
+def _joined(parts: Iterator[Rows], dim: int) -> Rows:
+    """Memory follows what the file holds, not what its header claims."""
+    words, values = [], bytearray()
+    for part in parts:
+        words += part.words
+        values += part.values.data
+    return Rows(words, np.frombuffer(values, "<f4").reshape(len(words), dim))
+
+
+def _without_repeats(vectors: Vectors) -> Vectors:
+    """A word that is listed twice keeps its first row, as in gensim."""
+    if len(vectors.rows) == len(vectors):
+        return vectors
+    first = sorted(vectors.rows.values())
+    return Vectors([vectors.words[row] for row in first], vectors.matrix[first], vectors.tokenizer)
+
+
+def export(vectors: Vectors, path: files.PathLike, **options: object) -> None:
+    """Writes vectors so that they read back the same. The keywords are ExportOptions."""
+    chosen, path = ExportOptions.of(options), files.path_of(path)
+    format = chosen.format or ("npz" if ".npz" in path.name.lower()[-8:] else "word2vec")
+    if not chosen.overwrite:
+        files.refuse_existing(*projector.paths(path) if format == "projector" else [path])
+    if format == "npz":
+        return npz.write(vectors, path)
+    if vectors.sparse and vectors.matrix.shape[1] > _WIDEST_SPARSE:
+        raise JaxvecError(
+            f"These vectors are sparse, and a {format} file would hold "
+            f"{vectors.matrix.shape[1]:,} numbers for each, over the limit of {_WIDEST_SPARSE:,}. "
+            "Use --format=npz, or train with --model=svd."
+        )
+    if format == "projector":
+        return projector.write(vectors, path)
+    words = spelled(vectors.words, format)
+    layout = binary if format == "word2vec_binary" else text
+    with files.writing(path) as stream:
+        if format != "glove":
+            stream.write(b"%d %d\n" % vectors.matrix.shape)
+        stream.writelines(layout.written(words, vectors.matrix))
+    return None

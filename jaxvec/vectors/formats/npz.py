@@ -1,0 +1,93 @@
+"""NumPy archives with an array of words and a matrix, dense or in SciPy's layout for CSR."""
+
+import io
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from jaxvec import files
+from jaxvec.errors import JaxvecError
+from jaxvec.text.tokenizers import TOKENIZERS
+from jaxvec.vectors.formats.fields import bands, first_not_finite
+from jaxvec.vectors.space import Vectors
+
+_VERSION = 1
+_CSR = ("data", "indices", "indptr")
+
+
+def write(vectors: Vectors, path: Path) -> None:
+    kind = int if all(isinstance(word, int) for word in vectors.words) else str
+    given = list(map(kind, vectors.words))
+    words, matrix = np.array(given), vectors.matrix
+    if words.dtype == object or words.tolist() != given or len(set(given)) < len(given):
+        raise JaxvecError(
+            "A word is repeated, ends in a zero byte or is an integer of over 64 bits, which an "
+            "npz file cannot hold. Rename it."
+        )
+    arrays: dict[str, Any] = {"vectors": matrix}
+    if vectors.sparse:
+        arrays = {name: getattr(matrix, name) for name in (*_CSR, "shape")} | {"format": b"csr"}
+    with files.writing(path) as stream:
+        about: Any = {"tokenizer": vectors.tokenizer or "", "jaxvec_format": _VERSION}
+        np.savez(_Forward(stream), words=words, **arrays, **about)
+
+
+class _Forward(io.RawIOBase):
+    """Hides `seek`, which a compressed stream offers but cannot do backwards."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def write(self, data: Any) -> int:
+        return self._stream.write(data)
+
+
+def read(path: Path, stream: IO[bytes], limit: int | None) -> Vectors:
+    stream.seek(0)
+    try:
+        with np.load(stream, allow_pickle=False) as archive:
+            arrays = {name: np.asarray(archive[name]) for name in archive}
+        if arrays.get("jaxvec_format", 0) > _VERSION:
+            raise ValueError("a newer jaxvec wrote it")
+        words, matrix = _words(arrays), _matrix(arrays)
+        if matrix.shape[0] != len(words) or not matrix.shape[1]:
+            raise ValueError(f"it has {len(words):,} words and a matrix of shape {matrix.shape}")
+    except (ValueError, KeyError, TypeError, MemoryError, RuntimeError) as error:
+        raise JaxvecError(
+            f"{path} is a zip archive, but no npz file of `words` and `vectors`: {error}. Pickled "
+            "objects are never loaded, and a zipped text file must be unpacked first."
+        ) from error
+    tokenizer = str(arrays.get("tokenizer"))
+    vectors = Vectors(words[:limit], matrix[:limit], tokenizer if tokenizer in TOKENIZERS else None)
+    if vectors.sparse and not np.isfinite(vectors.matrix.data).all():
+        raise JaxvecError(f"{path} has a value that is not finite.")
+    for band, values in () if vectors.sparse else bands(vectors.matrix):
+        if (bad := first_not_finite(values)) is not None:
+            row = band.start + bad
+            raise JaxvecError(f"{path}: row {row + 1:,} ({words[row]!r:.60}) is not finite.")
+    return vectors
+
+
+def _only(arrays: dict[str, np.ndarray], name: str, ndim: int, kinds: str) -> np.ndarray:
+    """The array called `name`, or else the only one that could be it."""
+    fit = {n: each for n, each in arrays.items() if each.ndim == ndim and each.dtype.kind in kinds}
+    if name not in fit and len(fit) != 1:
+        raise ValueError(f"{len(fit)} of its arrays could be `{name}`")
+    return fit[name] if name in fit else fit.popitem()[1]
+
+
+def _words(arrays: dict[str, np.ndarray]) -> list:
+    words = _only(arrays, "words", 1, "USiu" if "words" in arrays else "US")
+    return (np.strings.decode(words, "utf-8") if words.dtype.kind == "S" else words).tolist()
+
+
+def _matrix(arrays: dict[str, np.ndarray]) -> Any:
+    if "indptr" not in arrays:
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray(_only(arrays, "vectors", 2, "fiu"), np.float32)
+    from scipy.sparse import csr_array
+
+    matrix = csr_array(tuple(arrays[name] for name in _CSR), tuple(arrays["shape"]), np.float32)
+    matrix.check_format()
+    return matrix

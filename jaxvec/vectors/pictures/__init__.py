@@ -1,0 +1,95 @@
+"""Pictures of vectors and runs: figures for a paper, and one page to explore."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxvec import files, tables
+from jaxvec.config import LoadOptions, PlotOptions
+from jaxvec.errors import JaxvecError
+from jaxvec.files import PathLike
+from jaxvec.text.vocabulary import Word
+from jaxvec.vectors import workdir
+from jaxvec.vectors.pictures import maps
+from jaxvec.vectors.space import Vectors
+
+_MOST_LABELS, _MOST_POINTS = 1000, 20_000
+
+
+def plot(
+    vectors: Vectors | PathLike,
+    path: PathLike,
+    words: Iterable[Word] | PathLike = (),
+    arrows: Iterable[Sequence[Word]] | PathLike = (),
+    **options: Any,
+) -> None:
+    """Draws a map or a loss curve, in the format that `path` ends in.
+
+    Args:
+      vectors: vectors, or what `load` takes. A loss curve needs a workdir.
+      words: those to show, or a file of them.
+      arrows: pairs or longer chains of words to join, or a file with one on each line.
+      **options: PlotOptions, and LoadOptions for a path.
+    """
+    loading = {name: options.pop(name) for name in LoadOptions.names() if name in options}
+    chosen, path = PlotOptions.of(options), files.path_of(path)
+    suffix = path.suffix.lower()
+    suffixes = [".png", ".svg", ".pdf", *[".html"] * (chosen.kind != "loss")]
+    if suffix not in suffixes:
+        raise JaxvecError(f"The name of the picture must end in one of {', '.join(suffixes)}.")
+    if not chosen.overwrite:
+        files.refuse_existing(path)
+    if chosen.kind == "loss":
+        if words or arrows or chosen.top or chosen.neighbors:
+            raise JaxvecError("--kind=loss shows no words. Leave them out.")
+        return _loss(vectors, path, chosen.title)
+
+    if not isinstance(vectors, Vectors):
+        vectors = workdir.load(vectors, **loading)
+    elif loading:
+        raise JaxvecError(f"Give {', '.join(loading)} to jaxvec.load, or give plot a path.")
+    listed = [word for row in _rows(words, chosen.encoding, nested=False) for word in row]
+    chains = _rows(arrows, chosen.encoding, nested=True)
+    on_page = suffix == ".html"
+    usual = 0 if listed or chains else 3000 if on_page else 100
+    top = usual if chosen.top is None else chosen.top
+    picked = maps.pick(vectors, listed, chains, chosen.neighbors, top)
+    most = _MOST_POINTS if on_page else _MOST_LABELS
+    if not 2 <= len(picked.rows) <= most:
+        raise JaxvecError(f"A {suffix} map takes 2 to {most:,} words, not {len(picked.rows):,}.")
+    laid_out = maps.lay_out(vectors, picked, chosen.kind, chosen.seed)
+    if on_page:
+        from jaxvec.vectors.pictures import page
+
+        return page.write(path, laid_out, vectors, chosen.title)
+    from jaxvec.vectors.pictures import figures
+
+    return figures.draw_map(path, laid_out, chosen.title)
+
+
+def _rows(given: Any, encoding: str, nested: bool) -> list[list[Word]]:
+    if not isinstance(given, str | Path):
+        return (
+            [[row] if isinstance(row, str) else list(row) for row in given] if nested else [given]
+        )
+    path = files.path_of(given)
+    rows = tables.rows_of(path, encoding, lambda cells: len(cells) > 1).values()
+    if not rows:
+        raise JaxvecError(f"{path} lists no words.")
+    return [[cell for cell in cells if cell] for cells in rows]
+
+
+def _loss(run: Vectors | PathLike, path: Path, title: str) -> None:
+    from jaxvec.vectors.pictures import figures
+
+    lines = []
+    if not isinstance(run, Vectors) and (folder := files.path_of(run)).is_dir():
+        for name, file, key in [
+            ("training", workdir.METRICS, "loss"),
+            ("held out", workdir.SCORES, "held_out_loss"),
+        ]:
+            if rows := [r for r in workdir.read_rows(folder / file) if r.get(key) is not None]:
+                lines.append(figures.Line(name, [r["epoch"] for r in rows], [r[key] for r in rows]))
+    if not lines:
+        raise JaxvecError("--kind=loss needs the workdir of a model that has trained by descent.")
+    figures.draw_lines(path, lines, "epoch", "mean loss", title)
