@@ -22,6 +22,7 @@ LONGEST_LINE = 1000  # gensim drops text from longer ones.
 FLAGS = flags.FLAGS
 flags.DEFINE_string("corpus", None, "Anything that `jaxvec train` reads.", required=True)
 flags.DEFINE_integer("tokens", None, "Use only about this many of its first tokens.")
+flags.DEFINE_string("tokenizer", "words", "How the corpus is split, once for all tools.")
 flags.DEFINE_string("analogy", None, "Analogy file, scored on the 30,000 most frequent words.")
 flags.DEFINE_string("similarity", None, "Word similarity file.")
 flags.DEFINE_multi_string("flag", [], "A further flag for jaxvec, such as --flag=devices=1.")
@@ -35,7 +36,7 @@ class Cost(NamedTuple):
 
 def write_tokens(path: Path) -> int:
     """Tokenizes once, so that all tools read the same plain file. Returns its token count."""
-    corpus = encode(FLAGS.corpus, CorpusOptions(min_count=1))
+    corpus = encode(FLAGS.corpus, CorpusOptions(min_count=1, tokenizer=FLAGS.tokenizer))
     ids = corpus.ids[: FLAGS.tokens]
     words = np.array(corpus.vocabulary.words, object)
     with path.open("w", encoding="utf-8") as stream:

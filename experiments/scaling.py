@@ -31,9 +31,9 @@ flags.DEFINE_integer("seed", 0, "Of every run.")
 
 def merging_seconds(folder: Path, count: int, optimizer: str) -> float:
     """Repeats all of a run's merges on its tables, with no training in between."""
-    found = checkpoints.restore(workdir.checkpoints_in(folder / workdir.CHECKPOINTS)[0])
-    assert found
-    state, mesh, own = found[0], devices.cpu_mesh(count), PartitionSpec(replicas.AXIS)
+    state = checkpoints.restore(workdir.checkpoints_in(folder / workdir.CHECKPOINTS)[0])
+    assert state
+    mesh, own = devices.cpu_mesh(count), PartitionSpec(replicas.AXIS)
     carry: Any = placement.place(Layout(mesh, False, 0), state.tables)
     specs: Any = {"in_specs": (own, own, PartitionSpec()), "out_specs": own, "check_vma": False}
     mapped = jax.shard_map(

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from jaxvec.api import train as train
     from jaxvec.errors import JaxvecError as JaxvecError
     from jaxvec.evaluation.scores import evaluate as evaluate
+    from jaxvec.sweeps.reports import report as report
+    from jaxvec.sweeps.running import sweep as sweep
     from jaxvec.vectors.cooccurrence import Cooccurrence as Cooccurrence
     from jaxvec.vectors.formats import export as export
     from jaxvec.vectors.pictures import plot as plot
@@ -27,6 +29,8 @@ _HOMES = {
     "export": "vectors.formats",
     "evaluate": "evaluation.scores",
     "plot": "vectors.pictures",
+    "sweep": "sweeps.running",
+    "report": "sweeps.reports",
     "Vectors": "vectors.space",
     "JaxvecError": "errors",
 }

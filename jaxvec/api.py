@@ -11,7 +11,7 @@ from jaxvec.config import COUNTED, TEXT_ONLY, CacheOptions, Config, CorpusOption
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike, path_of
 from jaxvec.recipes import Job, counts
-from jaxvec.text.corpus import Source, encode, paths_in
+from jaxvec.text.corpus import Corpus, Source, encode, paths_in
 from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.earlier import Earlier
 from jaxvec.vectors.space import Vectors
@@ -39,7 +39,7 @@ def train(
     config, foreign = _config(corpus, options)
     if workdir is None and config.watch.tensorboard:
         raise JaxvecError("tensorboard needs a workdir to write to.")
-    earlier = Earlier.load(path_of(config.model.init_from)) if config.model.init_from else None
+    earlier = Earlier.named(config.model.init_from)
     if earlier:
         dim = earlier.vectors.matrix.shape[1]
         if options.get("dim", dim) != dim:
@@ -56,6 +56,12 @@ def train(
         folder, leader, corpus.tokenizer if isinstance(corpus, Cooccurrence) else tokenizer, earlier
     )
     return run.run(config, foreign, corpus, job)
+
+
+def encoded(corpus: Source, **options: Any) -> Corpus:
+    """The corpus as `train` would read it under these options, for `train` to take in its place."""
+    config, _ = _config(corpus, options)
+    return run.read(config, corpus, Job(None, True, None, Earlier.named(config.model.init_from)))
 
 
 def cooccurrence(corpus: Source, **options: Any) -> Cooccurrence:

@@ -1,11 +1,13 @@
-"""Every option, defined once. Each is a flag and a keyword of the same name. Imports no JAX."""
+"""Every option of a run, defined once. Each is a flag and a keyword. Imports no JAX."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from jaxvec import user_losses
 from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, option, refuse_unknown
 
@@ -16,6 +18,8 @@ WORD2VEC = ("skipgram", "cbow")
 COUNTED = ("glove", "ppmi", "svd")
 TRAINED = (*WORD2VEC, "glove")
 
+# A loss cannot give these names to flags of its own either.
+_OTHER_FLAGS = {"corpus", "workdir", "vocab", "vary", "seeds", "workers", "shard", "table", "json"}
 _WORD2VEC = {"model": WORD2VEC}
 _COUNTED = {"model": COUNTED}
 _TRAINED = {"model": TRAINED}
@@ -50,6 +54,7 @@ class CorpusOptions(TextOptions):
     )
     min_count: int = option(5, "Rarer words get no vector.", low=1)
     max_vocab: int | None = option(None, "Keep at most this many words.", low=1)
+    max_tokens: int | None = option(None, "Read only this many tokens.", low=1, high=2**62)
     unknown: str | None = option(None, "Map rare words to this token instead of dropping them.")
 
 
@@ -116,8 +121,7 @@ class ModelOptions(Options):
     )
     loss: str | Callable = option(
         "negative_sampling",
-        "In Python, also your own function.",
-        choices=("negative_sampling", "glove"),
+        "Or your own, as FILE.py:FUNCTION, whose keyword-only options become flags.",
         only={**_TRAINED, "objective": ("negative",)},
         by_model={"glove": "glove"},
     )
@@ -326,56 +330,6 @@ INCIDENTAL = [
 
 
 @dataclass(frozen=True)
-class LoadOptions(Options):
-    limit: int | None = option(None, "Read only this many of the first words.", low=1)
-    table: str | None = option(
-        None,
-        "A run's word vectors, its context vectors or their sum, in place of its own result.",
-        choices=("word", "context", "sum"),
-    )
-
-
-@dataclass(frozen=True)
-class QueryOptions(Options):
-    top: int = option(10, "How many words to show.", low=1)
-
-
-@dataclass(frozen=True)
-class EvaluationOptions(ScoreOptions, TextOptions):
-    sections: bool = option(True, "Also score each section of an analogy file.")
-
-
-@dataclass(frozen=True)
-class OutputOptions(Options):
-    overwrite: bool = option(False, "Replace the output if it exists.")
-
-
-@dataclass(frozen=True)
-class ExportOptions(OutputOptions):
-    format: str | None = option(
-        None,
-        "Layout of the output: word2vec, or npz if it is named so.",
-        choices=("word2vec", "word2vec_binary", "glove", "npz", "projector"),
-    )
-
-
-@dataclass(frozen=True)
-class PlotOptions(OutputOptions, TextOptions):
-    kind: str = option(
-        "pca", "A map of words, or a run's loss curve.", choices=("pca", "tsne", "loss")
-    )
-    top: int | None = option(
-        None,
-        "Add this many frequent words. With none chosen: 100, or 3,000 on a page.",
-        low=0,
-        high=20_000,
-    )
-    neighbors: int = option(0, "Add this many neighbours of each chosen word.", low=0, high=1000)
-    title: str = option("", "A heading.")
-    seed: int = option(0, "Seed of the layout.", low=0)
-
-
-@dataclass(frozen=True)
 class Config:
     """All the options of a run. One that is None is chosen once the corpus is known."""
 
@@ -390,20 +344,30 @@ class Config:
     hosts: HostOptions
     watch: WatchOptions
     cache: CacheOptions
+    own: Options  # Those of a user's loss.
 
     @classmethod
     def groups(cls) -> dict[str, Any]:
         return {field.name: field.type for field in dataclasses.fields(cls)}
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Config":
-        """Refuses an option that is unknown, out of range or foreign to the model."""
+    def own_options(cls, loss: object) -> type[Options]:
+        """The flags of a user's loss."""
+        taken = {name for group in cls.groups().values() for name in group.names()}
+        return user_losses.options_of(loss, taken | _OTHER_FLAGS)
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], lenient: bool = False) -> "Config":
+        """Refuses an option that is unknown, out of range or, unless `lenient`, foreign."""
         config = cls(**{name: group() for name, group in cls.groups().items()})
+        config = dataclasses.replace(config, own=cls.own_options(given.get("loss"))())
         refuse_unknown(given, [field.name for field, _ in config._fields()])
         model = config.replace(**given).model.model
         own = {f.name: f.metadata["by_model"].get(model) for f, _ in config._fields()}
         unset = {n: value for n, value in own.items() if value is not None and given.get(n) is None}
         config = config.replace(**{**given, **unset})
+        if lenient:
+            return config
         for field, _ in config._fields():
             if given.get(field.name) is not None and (other := config._excludes(field)):
                 raise JaxvecError(f"--{field.name} does not apply with {other}. Leave it out.")
@@ -413,9 +377,8 @@ class Config:
 
     def replace(self, **values: Any) -> "Config":
         def updated(group: Options) -> Options:
-            return dataclasses.replace(
-                group, **{n: values[n] for n in group.names() if n in values}
-            )
+            own = {name: values[name] for name in group.names() if name in values}
+            return dataclasses.replace(group, **own) if own else group
 
         return Config(**{name: updated(getattr(self, name)) for name in self.groups()})  # type: ignore[arg-type]
 
@@ -434,8 +397,11 @@ class Config:
 
     def _excludes(self, field: dataclasses.Field) -> str | None:
         """The setting, if any, under which `field` means nothing."""
-        values = {other.name: value for other, value in self._fields()}
         for name, allowed in field.metadata["only"].items():
-            if values[name] not in allowed:
-                return f"--{name}={values[name]}"
+            if self._values[name] not in allowed:
+                return f"--{name}={self._values[name]}"
         return None
+
+    @functools.cached_property
+    def _values(self) -> dict[str, Any]:
+        return {field.name: value for field, value in self._fields()}

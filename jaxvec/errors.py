@@ -15,9 +15,14 @@ class DivergedError(JaxvecError):
     """Training blew up, and no result was saved."""
 
 
+class BusyError(JaxvecError):
+    """Another process is training in this workdir."""
+
+
 class Stopped(KeyboardInterrupt):
     """Ctrl-C or SIGTERM ended a run after a checkpoint. `signal` is None in the other processes."""
 
-    def __init__(self, epoch: float, signal: int | None) -> None:
-        super().__init__(f"Stopped and saved at epoch {epoch:.2f}. The same command resumes.")
+    def __init__(self, epoch: float | None, signal: int | None) -> None:
+        saved = "" if epoch is None else f" and saved at epoch {epoch:.2f}"
+        super().__init__(f"Stopped{saved}. The same command resumes.")
         self.signal = signal

@@ -1,4 +1,4 @@
-"""How an option is declared and checked. `config.py` declares them all."""
+"""How an option is declared and checked. `config.py` and `tool_options.py` declare them."""
 
 import dataclasses
 import difflib
@@ -79,7 +79,7 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
     if kind is tuple:
         several = value if isinstance(value, list | tuple) else [value]
         if not all(isinstance(each, str | os.PathLike) for each in several):
-            refuse("one or more paths")
+            refuse("one or more strings or paths")
         return tuple(map(os.fspath, several))
     if kind is str and isinstance(value, os.PathLike):
         return os.fspath(value)

@@ -1,14 +1,17 @@
 """What a run records about itself, and whether a workdir's record is this run's."""
 
 import importlib.metadata
-import os
 import platform
+import re
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from jaxvec import user_losses
 from jaxvec.config import INCIDENTAL, TRAINED, Config
 from jaxvec.errors import JaxvecError
+from jaxvec.files import PathLike, path_of
 from jaxvec.text.corpus import Corpus
 from jaxvec.vectors import workdir
 from jaxvec.vectors.cooccurrence import Cooccurrence
@@ -21,23 +24,61 @@ def options_of(config: Config, foreign: list[str]) -> dict[str, Any]:
     return {name: _named(value) if callable(value) else value for name, value in options.items()}
 
 
+def defaults() -> dict[str, Any]:
+    return {each.name: each.default for group in Config.groups().values() for each in fields(group)}
+
+
+def plain(value: Any) -> Any:
+    """One of `options_of`, with a function as its bare name."""
+    return value["function"].rpartition(":")[2] if isinstance(value, dict) else value
+
+
 def _named(function: Any) -> dict[str, str]:
     function = getattr(function, "func", function)  # A partial has no name of its own.
     named = function if hasattr(function, "__qualname__") else type(function)
     return {"function": f"{named.__module__}:{named.__qualname__}"}
 
 
+def functions_of(config: Config) -> str | None:
+    """A digest of what the user's loss and schedule compute, if there is either."""
+    loss, schedule = user_losses.bound(config.model.loss, config.own), config.optimizer.schedule
+    if not loss and not callable(schedule):
+        return None
+    from jaxvec.models.calling import fingerprint
+
+    own_schedule = schedule if callable(schedule) else None
+    return fingerprint(loss, own_schedule, on_counts=config.model.model == "glove")
+
+
+def flags_of(config: Config, options: Mapping[str, Any], paths: list | None) -> list[str] | None:
+    """The command line of the run with these resolved `options`, if it has one."""
+    if not paths or any(isinstance(value, dict) for value in options.values()):
+        return None
+    runtime = {n: v for n, v in config.applicable().items() if n in ("devices", "parallel")}
+    flags = [("corpus", path) for path in paths] + list({**options, **runtime}.items())
+    return [
+        f"--{name}={_anywhere(value) if name in ('corpus', 'init_from', 'loss') else value}"
+        for name, value in flags
+        if value is not None
+    ]
+
+
+def _anywhere(value: PathLike) -> str:
+    """A path, glob or FILE:FUNCTION that holds from any folder. A name stays as it is."""
+    path = path_of(value)
+    return str(path.absolute() if path.exists() or set(str(path)) & set("*?[:") else value)
+
+
 def record_of(
     given: Mapping[str, Any],
     resolved: Mapping[str, Any],
     corpus: Corpus | Cooccurrence,
-    paths: list | None,
 ) -> dict[str, Any]:
     return {
         "options": resolved,
         "automatic": [name for name in given if given[name] is None and resolved[name] is not None],
         "corpus": {
-            "sources": paths and list(map(os.fspath, paths)),
+            "sources": corpus.sources if isinstance(corpus, Corpus) else None,
             "sha256": corpus.digest,
             "tokens": corpus.tokens,
             "words": len(corpus.vocabulary.words),
@@ -46,14 +87,16 @@ def record_of(
 
 
 def runtime_of(config: Config) -> dict[str, Any]:
-    names = "jax", "jaxlib", "numpy", "scipy"
+    names = "jaxvec", "jax", "jaxlib", "numpy", "scipy"
     versions = {"python": platform.python_version()} | {
         n: importlib.metadata.version(n) for n in names
     }
+    machine = {"system": platform.platform(), "processor": _processor(), "versions": versions}
     if config.model.model not in TRAINED:
-        return {"backend": "cpu", "versions": versions}
+        return {"backend": "cpu", **machine}
     import jax
 
+    from jaxvec.recipes import hardware
     from jaxvec.training import devices
 
     return {
@@ -61,10 +104,18 @@ def runtime_of(config: Config) -> dict[str, Any]:
         "available": devices.available(),
         "devices": config.runtime.devices,
         "parallel": config.runtime.parallel,
-        "processes": jax.process_count() if config.hosts.several else 1,
+        "processes": hardware.processes(config),
         "deterministic": config.runtime.deterministic,
-        "versions": versions,
+        "device": jax.local_devices()[0].device_kind,
+        **machine,
     }
+
+
+def _processor() -> str:
+    """Python's own answer is empty on Linux."""
+    facts = Path("/proc/cpuinfo")
+    named = facts.exists() and re.search(r"model name\s*: (.*)", facts.read_text())
+    return named[1] if named else platform.processor() or platform.machine()
 
 
 def refuse_other_options(folder: Path, stored: Mapping[str, Any], given: Mapping[str, Any]) -> None:
@@ -73,17 +124,31 @@ def refuse_other_options(folder: Path, stored: Mapping[str, Any], given: Mapping
     def shown(value: Any) -> Any:
         return "unset" if value is None else value
 
+    # A run from before an option existed had that option's default.
+    before = defaults() | stored["options"]
     differences = [
-        f"--{name} was {shown(stored['options'].get(name))} and is now {shown(value)}"
+        f"--{name} was {shown(before.get(name))} and is now {shown(value)}"
         for name, value in given.items()
-        if stored["options"].get(name) != value
-        and not (value is None and name in stored["automatic"])
+        if before.get(name) != value and not (value is None and name in stored["automatic"])
     ]
     if given["model"] != stored["options"]["model"]:  # Its defaults would explain the rest.
         differences = [each for each in differences if each.startswith("--model ")]
-    if workdir.finished(folder) and any(isinstance(value, dict) for value in given.values()):
+    by_name_only = "functions_sha256" not in stored and workdir.finished(folder)
+    if by_name_only and any(isinstance(value, dict) for value in given.values()):
         differences.append("a function that was passed in may have changed")
     refuse(folder, differences)
+
+
+def refuse_other_inputs(
+    folder: Path, stored: Mapping[str, Any], digests: Mapping[str, Any], corpus: str
+) -> None:
+    """A digest that an earlier version did not record cannot differ."""
+    reasons = {
+        "init_sha256": "the vectors in --init_from were different",
+        "functions_sha256": "its loss or schedule computed something else",
+    }
+    changed = [reasons[name] for name, now in digests.items() if stored.get(name, now) != now]
+    refuse(folder, changed + ["its corpus was different"] * (stored["corpus"]["sha256"] != corpus))
 
 
 def refuse(folder: Path, differences: list[str]) -> None:

@@ -13,7 +13,7 @@ from jaxvec.config import COUNTED, Config
 from jaxvec.errors import DivergedError, JaxvecError
 from jaxvec.recipes import Fitted, Job, counts
 from jaxvec.text import vocabulary
-from jaxvec.text.corpus import Corpus, Source, encode, paths_in
+from jaxvec.text.corpus import Corpus, Source, encode
 from jaxvec.text.vocabulary import Vocabulary
 from jaxvec.vectors import workdir
 from jaxvec.vectors.cooccurrence import Cooccurrence
@@ -34,16 +34,15 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
     with workdir.locked(job.output) if job.output else nullcontext():
         given = record.options_of(config, foreign)
         stored = workdir.standing(job.folder) if job.folder else None
+        inputs = {
+            "init_sha256": job.earlier and job.earlier.digest(),
+            "functions_sha256": record.functions_of(config) if job.folder else None,
+        }
         if job.folder and stored:
             record.refuse_other_options(job.folder, stored, given)
         source = corpus if isinstance(corpus, Cooccurrence) else read(config, corpus, job)
-        start = job.earlier and job.earlier.digest()
         if job.folder and stored:
-            changed = {
-                "the vectors in --init_from were different": stored.get("init_sha256") != start,
-                "its corpus was different": stored["corpus"]["sha256"] != source.digest,
-            }
-            record.refuse(job.folder, [what for what, differs in changed.items() if differs])
+            record.refuse_other_inputs(job.folder, stored, inputs, source.digest)
             if workdir.finished(job.folder):
                 progress.say(f"{job.folder} already holds this run.", config.runtime.progress)
                 return workdir.load(job.folder)
@@ -56,15 +55,8 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
         data = _data(config, source)
         config = recipe.resolve(config, data)
         if job.output:
-            facts = record.record_of(
-                given, record.options_of(config, foreign), source, paths_in(corpus)
-            )
-            _record(
-                job.output,
-                stored,
-                facts | {"init_sha256": start, "tokenizer": job.tokenizer},
-                record.runtime_of(config),
-            )
+            facts = record.record_of(given, record.options_of(config, foreign), source)
+            _record(job.output, config, stored, facts | inputs | {"tokenizer": job.tokenizer})
         try:
             fitted = recipe.fit(config, data, job)
         except DivergedError:
@@ -75,6 +67,8 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
 
 
 def read(config: Config, corpus: Source, job: Job) -> Corpus:
+    if isinstance(corpus, Corpus):
+        return corpus
     choose = vocabulary.grown(job.earlier.rows) if job.earlier else vocabulary.choose
     encoded = encode(corpus, config.corpus, job.output, choose)
     progress.say(encoded.describe(), config.runtime.progress and job.leader)
@@ -114,11 +108,14 @@ def _data(config: Config, source: Corpus | Cooccurrence) -> Corpus | Cooccurrenc
 
 
 def _record(
-    folder: Path, stored: Mapping[str, Any] | None, facts: dict[str, Any], runtime: dict[str, Any]
+    folder: Path, config: Config, stored: Mapping[str, Any] | None, facts: dict[str, Any]
 ) -> None:
+    runtime = record.runtime_of(config)
     if not stored:
         workdir.set_aside(folder)
         workdir.write_record(folder, {**facts, "runtime": runtime})
+        if flags := record.flags_of(config, facts["options"], facts["corpus"]["sources"]):
+            workdir.write_flags(folder, flags)
     elif stored["runtime"] != runtime:
         before = [*stored.get("earlier_runtimes", []), stored["runtime"]]
         workdir.write_record(folder, {**stored, "runtime": runtime, "earlier_runtimes": before})

@@ -53,8 +53,8 @@ def test_a_users_own_loss(topics, purity, tmp_path, model):
     assert purity(vectors) > 0.99
     shared = json.loads((tmp_path / "config.json").read_text())["options"]["shared_negatives"]
     assert metrics(tmp_path)[0]["loss"] == pytest.approx(math.log(1 + shared), abs=0.1)
-    with pytest.raises(JaxvecError, match="function .* may have changed"):
-        jaxvec.train(topics, tmp_path, model=model, loss=sampled_softmax, **QUICK)
+    again = jaxvec.train(topics, tmp_path, model=model, loss=sampled_softmax, **QUICK)
+    np.testing.assert_array_equal(again.matrix, vectors.matrix)
 
 
 @pytest.mark.parametrize("devices", [1, 2])

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from jaxvec import config
+from jaxvec import config, tool_options
 from jaxvec.options import Options
 from jaxvec.training import devices
 
@@ -36,6 +36,10 @@ def test_the_step_under_pmap_is_gradient_descent(count):
 
 def test_every_option_is_listed():
     page = (DOCS / "options.md").read_text("utf-8")
-    groups = [g for g in vars(config).values() if isinstance(g, type) and issubclass(g, Options)]
+    groups = [
+        g
+        for g in (vars(config) | vars(tool_options)).values()
+        if isinstance(g, type) and issubclass(g, Options)
+    ]
     names = {field.name for group in groups for field in dataclasses.fields(group)}
     assert {name for name in names if f"`--{name}`" not in page} == set()

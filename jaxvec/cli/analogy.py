@@ -2,7 +2,8 @@
 
 import jaxvec
 from jaxvec.cli.parsing import parse, taken
-from jaxvec.config import AnalogyOptions, LoadOptions, QueryOptions
+from jaxvec.config import AnalogyOptions
+from jaxvec.tool_options import LoadOptions, QueryOptions
 
 USAGE = "jaxvec analogy VECTORS A B C (such as: man king woman)"
 

@@ -5,7 +5,7 @@ import math
 import jaxvec
 from jaxvec.cli.parsing import parse, taken
 from jaxvec.cli.printing import Output, print_scores
-from jaxvec.config import EvaluationOptions, LoadOptions
+from jaxvec.tool_options import EvaluationOptions, LoadOptions
 
 USAGE = "jaxvec evaluate VECTORS [VECTORS ...] --similarity=FILE --analogy=FILE [--json]"
 

@@ -2,7 +2,7 @@
 
 import jaxvec
 from jaxvec.cli.parsing import parse, taken
-from jaxvec.config import ExportOptions, LoadOptions
+from jaxvec.tool_options import ExportOptions, LoadOptions
 
 USAGE = "jaxvec export VECTORS OUTPUT [--format=FORMAT]"
 

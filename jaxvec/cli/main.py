@@ -10,17 +10,10 @@ from contextlib import suppress
 
 from jaxvec.errors import JaxvecError, Stopped
 
-COMMANDS = (
-    "train",
-    "count",
-    "neighbors",
-    "analogy",
-    "similarity",
-    "odd",
-    "evaluate",
-    "export",
-    "plot",
-)
+COMMANDS = [
+    *("train", "count", "sweep", "report"),
+    *("neighbors", "analogy", "similarity", "odd", "evaluate", "export", "plot"),
+]
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import math
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.config import LoadOptions
+from jaxvec.tool_options import LoadOptions
 
 USAGE = "jaxvec odd VECTORS WORD WORD WORD [WORD ...]"
 

@@ -20,6 +20,46 @@ _DEFINE: dict[type, Callable[..., object]] = {
 }
 
 
+def _defined(groups: Iterable[type[Options]], only: Collection[str] | None) -> flags.FlagValues:
+    values = flags.FlagValues()
+    values.set_gnu_getopt()
+    for field in (each for group in groups for each in dataclasses.fields(group)):
+        if field.name not in values and (not only or field.name in only):
+            choices = "|".join(field.metadata["choices"])
+            help = f"<{choices}> " * bool(choices) + field.metadata["help"]
+            help += "".join(f" For {m}: {v}." for m, v in field.metadata["by_model"].items())
+            default = None if field.default == () else field.default
+            _DEFINE[kinds(field)[0]](field.name, default, help, flag_values=values)
+    return values
+
+
+def _read(values: flags.FlagValues, arguments: list[str], known_only: bool = False) -> list[str]:
+    try:
+        return values(["jaxvec", *arguments], known_only)[1:]
+    except flags.UnrecognizedFlagError as error:
+        close = difflib.get_close_matches(error.flagname, list(values), 1)
+        hint = f"Did you mean --{close[0]}?" if close else "See --help."
+        raise JaxvecError(f"There is no flag --{error.flagname}. {hint}") from error
+    except (flags.Error, UnicodeError) as error:
+        raise JaxvecError(f"Cannot read the flags: {error}. See --help.") from error
+
+
+def peek(arguments: list[str], groups: Iterable[type[Options]], *names: str) -> list[Any]:
+    """The values of some flags, which decide what other flags there are."""
+    _read(values := _defined(groups, names), arguments, known_only=True)
+    return [values[name].value for name in names]
+
+
+def value_of(field: dataclasses.Field, text: str) -> Any:
+    """Reads text as the field's flag would. `auto` and `none` leave an optional one unset."""
+    if type(None) in kinds(field) and text.lower() in ("auto", "none"):
+        return None
+    values = flags.FlagValues()
+    _DEFINE[kinds(field)[0]](field.name, None, "", flag_values=values)
+    _read(values, [f"--{field.name}={text}"])
+    return values[field.name].value
+
+
 def parse(
     arguments: list[str],
     usage: str,
@@ -29,27 +69,12 @@ def parse(
     only: Collection[str] | None = None,
 ) -> tuple[list[str], dict[str, Any]]:
     """From `least` to `most` positional arguments, and the flags that were given."""
-    values = flags.FlagValues()
-    values.set_gnu_getopt()
-    for group in groups:
-        for field in (each for each in dataclasses.fields(group) if not only or each.name in only):
-            choices = "|".join(field.metadata["choices"])
-            help = f"<{choices}> " * bool(choices) + field.metadata["help"]
-            help += "".join(f" For {m}: {v}." for m, v in field.metadata["by_model"].items())
-            default = None if field.default == () else field.default
-            _DEFINE[kinds(field)[0]](field.name, default, help, flag_values=values)
+    values = _defined(groups, only)
     if {"-h", "--help"} & set(arguments):
         print(f"Usage: {usage}\n\nFlags, which --flagfile=FILE can also give, one a line:")
         print(values.get_help().strip().partition("\n")[2])
         sys.exit(0)
-    try:
-        positional = values(["jaxvec", *arguments])[1:]
-    except flags.UnrecognizedFlagError as error:
-        close = difflib.get_close_matches(error.flagname, list(values), 1)
-        hint = f"Did you mean --{close[0]}?" if close else "See --help."
-        raise JaxvecError(f"There is no flag --{error.flagname}. {hint}") from error
-    except (flags.Error, UnicodeError) as error:
-        raise JaxvecError(f"Cannot read the flags: {error}. See --help.") from error
+    positional = _read(values, arguments)
     if len(positional) > most:
         raise JaxvecError(f"Unexpected argument {positional[int(most)]!r}. Usage: {usage}")
     if len(positional) < least:

@@ -2,7 +2,7 @@
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.config import LoadOptions
+from jaxvec.tool_options import LoadOptions
 
 USAGE = "jaxvec similarity VECTORS WORD WORD"
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import jaxvec
-from jaxvec.cli.parsing import parse, require
+from jaxvec.cli.parsing import parse, peek, require
 from jaxvec.config import CacheOptions, Config
 from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, option
@@ -26,7 +26,9 @@ class Places(Text):
 
 
 def main(arguments: list[str]) -> None:
-    _, given = parse(arguments, USAGE, [Places, *Config.groups().values()], 0, 0)
+    groups = [Places, *Config.groups().values()]
+    own = Config.own_options(*peek(arguments, groups, "loss"))
+    _, given = parse(arguments, USAGE, [*groups, own], 0, 0)
     require(given, USAGE, "workdir")
     if "cooccurrence" in given or "vocab" in given:
         require(given, USAGE, "cooccurrence")

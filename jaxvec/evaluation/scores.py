@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxvec.config import EvaluationOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes, statistics
 from jaxvec.evaluation.outcomes import Outcome
+from jaxvec.tool_options import EvaluationOptions
 from jaxvec.vectors.space import Vectors
 
 CORRELATIONS = {"spearman": statistics.spearman, "pearson": statistics.pearson}

@@ -77,6 +77,22 @@ def mcnemar(a: np.ndarray, b: np.ndarray) -> Estimate:
     return bootstrap(values)._replace(p_value=float(p_value))
 
 
+def over_seeds(values: Sequence[float]) -> Estimate:
+    """The mean of two or more, with Student's interval."""
+    mean, count = float(np.mean(values)), len(values)
+    half = float(stats.t.ppf(0.975, count - 1) * np.std(values, ddof=1) / count**0.5)
+    return Estimate(mean, mean - half, mean + half)
+
+
+def welch(a: Sequence[float], b: Sequence[float]) -> float | None:
+    """The p-value of equal means. A lone value is a constant. None if neither side varies."""
+    variances = [np.var(each, ddof=1) / len(each) if len(each) > 1 else 0 for each in (a, b)]
+    if (total := sum(variances)) < 1e-18:
+        return None
+    shares = (v**2 / (len(each) - 1) for v, each in zip(variances, (a, b), strict=True) if v)
+    return float(2 * stats.t.sf(abs(np.mean(a) - np.mean(b)) / total**0.5, total**2 / sum(shares)))
+
+
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Holm's correction for testing them all. A None is no test."""
     corrected, floor = list(p_values), 0.0

@@ -1,9 +1,11 @@
 """Calls a loss, which may be a user's, with the keywords that it asks for."""
 
+import hashlib
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import jax
 from jax import Array
 
 from jaxvec.errors import JaxvecError
@@ -12,14 +14,35 @@ from jaxvec.errors import JaxvecError
 def call_loss(
     loss: Callable[..., Array], arguments: Mapping[str, Array], offered: Mapping[str, Any]
 ) -> Array:
-    signature = inspect.signature(loss)
-    asked = signature.parameters.keys() - getattr(loss, "keywords", {})  # Less a partial's own.
-    keywords = {name: value for name, value in offered.items() if name in asked}
+    own = getattr(loss, "keywords", {})  # As a partial has them.
+    signature = inspect.signature(getattr(loss, "function", loss))
+    keywords = {n: offered[n] for n in signature.parameters if n in offered and n not in own}
     try:
-        signature.bind(*arguments.values(), **keywords)
+        signature.bind(*arguments.values(), **own, **keywords)
     except TypeError as error:
         raise JaxvecError(
             f"The loss cannot be called: {error}. It must take ({', '.join(arguments)}), "
             f"may ask for {', '.join(offered)}, and needs defaults for all else."
         ) from error
     return loss(*arguments.values(), **keywords)
+
+
+def fingerprint(loss: Callable | None, schedule: Callable | None, on_counts: bool) -> str:
+    """Changes when what a user's functions compute does, whatever they are called."""
+
+    def traced(positive: Array, negative: Array, other: Array, number: Array) -> Any:
+        def total(positive: Array, negative: Array) -> Array:
+            assert loss
+            if on_counts:
+                arguments = {"scores": positive, "counts": other}
+                return call_loss(loss, arguments, {"x_max": number, "alpha": number}).sum()
+            arguments = {"positive": positive, "weights": other, "negative": negative}
+            noise = {"positive_log_noise": -other, "negative_log_noise": number + negative}
+            return call_loss(loss, arguments, {"negatives": 5, **noise}).sum()
+
+        learned = loss and jax.value_and_grad(total, (0, 1))(positive, negative)
+        return learned, schedule and schedule(number)
+
+    shapes = (2, 4, 8), (2, 4, 16), (2, 4, 8), ()
+    program = jax.jit(traced).trace(*(jax.ShapeDtypeStruct(each, "float32") for each in shapes))
+    return hashlib.sha256(program.lower(lowering_platforms=("cpu",)).as_text().encode()).hexdigest()

@@ -18,10 +18,12 @@ def truncated(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """U [V, dim], the falling singular values and V [V, dim] of a square matrix, as float32."""
     size = bands[0].shape[1]
-    if size <= max(4 * dim, 256):  # Lanczos would span about the whole space anyway.
-        left, values, right = np.linalg.svd(vstack(bands).toarray().astype(np.float64))
-    else:
-        left, values, right = _lanczos(bands, dim, seed)
+    # Idle BLAS threads spin, and would take the cores from the sparse products.
+    with threadpool_limits(1):
+        if size <= max(4 * dim, 256):  # Lanczos would span about the whole space anyway.
+            left, values, right = np.linalg.svd(vstack(bands).toarray().astype(np.float64))
+        else:
+            left, values, right = _lanczos(bands, dim, seed)
     order = np.argsort(-values, kind="stable")[:dim]
     left, values, right = (
         x.astype(np.float32) for x in (left[:, order], values[order], right[order].T)
@@ -34,8 +36,7 @@ def _lanczos(bands: Sequence[csr_array], dim: int, seed: int) -> tuple[np.ndarra
     size, kind = bands[0].shape[1], bands[0].dtype
     cuts, transposed = np.cumsum([band.shape[0] for band in bands[:-1]]), [band.T for band in bands]
     start = np.random.default_rng(seed).standard_normal(size).astype(kind)
-    # Idle BLAS threads spin, and would take the cores from the sparse products.
-    with ThreadPoolExecutor(parallel.cores()) as pool, threadpool_limits(1):
+    with ThreadPoolExecutor(parallel.cores()) as pool:
 
         def forward(x: np.ndarray) -> np.ndarray:
             return np.concatenate(list(pool.map(lambda band: band @ x, bands)))

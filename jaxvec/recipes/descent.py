@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxvec import losses
+from jaxvec import losses, user_losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.recipes import hardware
@@ -65,7 +65,7 @@ def _power_of_two(value: float) -> int:
 
 def loss_of(config: Config) -> Callable:
     loss = config.model.loss
-    return loss if callable(loss) else getattr(losses, loss)
+    return user_losses.bound(loss, config.own) or getattr(losses, str(loss))
 
 
 def descent_of(config: Config) -> Descent:

@@ -1,5 +1,7 @@
 """PPMI and its truncated SVD, from the co-occurrence matrix. Neither needs JAX."""
 
+import time
+
 from scipy.sparse import csr_array, vstack
 
 from jaxvec.config import Config, FactorOptions
@@ -16,11 +18,17 @@ def resolve(config: Config, counts: Cooccurrence) -> Config:
 
 
 def fit(config: Config, counts: Cooccurrence, job: Job) -> Fitted:
+    began = time.perf_counter()
+
+    def log(**facts: object) -> None:
+        Journal(job.output).write(METRICS, {**facts, "seconds": time.perf_counter() - began})
+
     bands = _weighted(config.factors, counts)
     if config.model.model == "ppmi":
+        log()
         return Fitted(vstack(bands, "csr"))
     left, values, right = svd.truncated(bands, config.model.dim, config.optimizer.seed)
-    Journal(job.output).write(METRICS, {"singular_values": values.tolist()})
+    log(singular_values=values.tolist())
     # A direction with no singular value is arbitrary, so it stays out at exponent 0 too.
     scale = (values > 1e-6 * values[0]) * values**config.factors.eigenvalue_exponent
     return Fitted.of(config, left * scale, right * scale)

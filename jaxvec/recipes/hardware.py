@@ -15,7 +15,7 @@ _LEAST_STEPS_A_ROUND = 4  # Of a replica.
 
 def choose(config: Config, words: int, trained: float, steps_a_round: int) -> Config:
     """Fills in `devices` and `parallel`. Replicas would share `steps_a_round` between merges."""
-    runtime, hosts, dim = config.runtime, _hosts(config), config.model.dim
+    runtime, hosts, dim = config.runtime, processes(config), config.model.dim
     state = OPTIMIZERS[config.optimizer.optimizer].init((0, dim)).values()
     tables = 2 * 4 * words * (dim + sum(dim ** (each.ndim - 1) for each in state))
     local, on_cpu = devices.available(), devices.on_cpu()
@@ -55,5 +55,5 @@ def layout(config: Config, width: int) -> Layout:
     return Layout(mesh, count > 1 and config.runtime.parallel == "exact", width)
 
 
-def _hosts(config: Config) -> int:
+def processes(config: Config) -> int:
     return jax.process_count() if config.hosts.several else 1

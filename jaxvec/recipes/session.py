@@ -13,7 +13,7 @@ from jaxvec.pipeline.blocks import Chunking
 from jaxvec.recipes import Fitted, Job, hardware, resuming, validation
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.vocabulary import Vocabulary
-from jaxvec.training import held_out, hosts, loop, monitor, saving
+from jaxvec.training import hosts, loop, monitor, saving
 from jaxvec.training.loop import State, Wish
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Table, Tables
@@ -40,15 +40,13 @@ def run(config: Config, training: Training, job: Job) -> Fitted:
     plan = loop.Plan(
         trainer, feed, layout, options.epochs, options.seed, config.runtime.deterministic, steady
     )
-    own_functions = callable(config.model.loss) or callable(options.schedule)
-    program = held_out.fingerprint(trainer, dim, feed) if own_functions and job.folder else 0
     seconds = config.runtime.checkpoint_seconds if job.folder else None
 
     with (
         hosts.together(config.hosts.several),
-        saving.saver(resuming.writer(job, program), seconds) as saver,
+        saving.saver(resuming.writer(job), seconds) as saver,
     ):
-        state = resuming.saved_state(config, job, training.digest, program) or _start(training)
+        state = resuming.saved_state(config, job, training.digest) or _start(training)
         if state.round == plan.rounds:  # It was killed while it wrote its vectors.
             return training.result(state.tables)
         state = _train(config, training, job, plan, state, saver)

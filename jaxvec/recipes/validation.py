@@ -27,7 +27,9 @@ def scorer(config: Config, training: "Training", job: Job) -> Callable[[Tables],
     sets = outcomes.read_sets(watch, "utf-8")
     if watch.held_out:
         same_words = vocabulary.fixed(training.vocabulary.words)
-        feed = training.feed_of(encode(watch.held_out, config.corpus, job.output, same_words))
+        feed = training.feed_of(
+            encode(watch.held_out, config.replace(max_tokens=None).corpus, job.output, same_words)
+        )
 
     def score(tables: Tables) -> Scores:
         values: Scores = {}

@@ -22,8 +22,6 @@ from jaxvec.text import pieces, sources, vocabulary
 from jaxvec.text.tokenizers import TOKENIZERS
 from jaxvec.text.vocabulary import Vocabulary, Word
 
-Source = PathLike | Sequence[PathLike] | Iterable[Iterable[Word]]
-
 LINE_END = -1
 _THREADS = 2  # About half the work holds the interpreter's lock, so more would only use memory.
 _SLAB = 2**22
@@ -40,6 +38,7 @@ class Corpus:
     words_read: int
     changes: pieces.Changes
     digest: str  # SHA-256 of the ids and the words
+    sources: list[str] | None  # The paths that it was read from.
 
     @property
     def tokens(self) -> int:
@@ -59,10 +58,15 @@ class Corpus:
         return f"{text}\nNormalising changed {share}, such as {shown}."
 
 
-def paths_in(source: object) -> list[PathLike] | None:
+Source = PathLike | Sequence[PathLike] | Iterable[Iterable[Word]] | Corpus
+
+
+def paths_in(source: object) -> list[str] | None:
     """The paths that a source names, or None if it holds token lists."""
+    if isinstance(source, Corpus):
+        return source.sources
     given = source if isinstance(source, list | tuple) and source else [source]
-    paths = [each for each in given if isinstance(each, str | os.PathLike)]
+    paths = [os.fspath(each) for each in given if isinstance(each, str | os.PathLike)]
     return paths if len(paths) == len(given) else None
 
 
@@ -78,9 +82,9 @@ def encode(
         raise JaxvecError(f"A corpus is a path or an iterable of token lists, not {source!r:.60}.")
     parts = _tokenize(paths, options) if paths else pieces.from_lines(cast(Iterable, source))
     with tempfile.TemporaryFile(dir=scratch) as file:
-        seen, counts, changes = _write_provisional(parts, file)
+        seen, counts, changes = _write_provisional(pieces.first(parts, options.max_tokens), file)
         if not seen:
-            name = " ".join(["The corpus", *map(str, paths or [])])
+            name = " ".join(["The corpus", *(paths or [])])
             raise JaxvecError(f"{name} holds no words. Give --corpus some text.")
         chosen, final_ids = choose(seen, counts, options)
         longest_line = _rewrite(file, final_ids)
@@ -91,11 +95,11 @@ def encode(
     pa.default_memory_pool().release_unused()
     read = int(counts.sum())
     return Corpus(
-        np.asarray(ids), chosen, longest_line, read, len(seen), changes, digest.hexdigest()
+        np.asarray(ids), chosen, longest_line, read, len(seen), changes, digest.hexdigest(), paths
     )
 
 
-def _tokenize(paths: list[PathLike], options: CorpusOptions) -> Iterator[pieces.Piece]:
+def _tokenize(paths: list[str], options: CorpusOptions) -> Iterator[pieces.Piece]:
     tokenizer = TOKENIZERS[options.tokenizer]
     texts = sources.pieces(paths, options.encoding, tokenizer.boundaries)
     return parallel.mapped(lambda text: pieces.from_text(text, tokenizer), texts, _THREADS)

@@ -75,6 +75,22 @@ def from_text(text: str, tokenizer: Tokenizer) -> Piece:
     return Piece(distinct, indices, changes)
 
 
+def first(parts: Iterable[Piece], tokens: int | None) -> Iterator[Piece]:
+    """The pieces up to that many tokens. The rest is never read."""
+    for part in parts:
+        if tokens is None:
+            yield part
+            continue
+        places = np.flatnonzero(np.array([w is not None for w in part.distinct])[part.indices])
+        if len(places) >= tokens:
+            used, indices = np.unique(part.indices[: places[tokens - 1] + 1], return_inverse=True)
+            distinct = [*(part.distinct[each] for each in used), None]
+            yield Piece(distinct, np.append(indices, len(used)), part.changes)
+            return
+        yield part
+        tokens -= len(places)
+
+
 def from_lines(lines: Iterable[Iterable[Word]]) -> Iterator[Piece]:
     """Takes tokens verbatim, and reads `lines` once."""
     tokens: list[object] = []

@@ -14,14 +14,13 @@ from jaxvec.training.monitor import History
 from jaxvec.training.step import Table
 
 
-def save(folder: Path, state: State, program: int) -> None:
-    """Adds a checkpoint, and keeps the one before. `program` stands for the users' functions."""
+def save(folder: Path, state: State) -> None:
+    """Adds a checkpoint, and keeps the one before."""
     tree = {name: {"values": table.values, **table.state} for name, table in state.tables.items()}
     history = np.array(jax.tree.leaves(state.history), np.float64)
     tree["run"] = {
         "round": np.array([state.round]),
         "history": history,
-        "program": np.array([program]),
     }
     tree["run"]["crc32"] = np.array([_checksum(tree)])
     options = ocp.CheckpointManagerOptions(
@@ -42,8 +41,8 @@ def save(folder: Path, state: State, program: int) -> None:
         raise JaxvecError(f"Cannot write a checkpoint in {folder}: {reason}.") from error
 
 
-def restore(path: Path) -> tuple[State, int] | None:
-    """A checkpoint's state and program, or None if it is damaged."""
+def restore(path: Path) -> State | None:
+    """A checkpoint's state, or None if it is damaged."""
     try:
         return _restore(path)
     except MemoryError:
@@ -54,7 +53,7 @@ def restore(path: Path) -> tuple[State, int] | None:
         return None
 
 
-def _restore(path: Path) -> tuple[State, int]:
+def _restore(path: Path) -> State:
     with ocp.Checkpointer(_handler(), multiprocessing_options=_alone()) as reader:
         tree = reader.restore(path.resolve() / "default")
     stored = tree["run"].pop("crc32").item()
@@ -63,7 +62,7 @@ def _restore(path: Path) -> tuple[State, int]:
     run = tree.pop("run")
     history = jax.tree.unflatten(jax.tree.structure(History()), run["history"].tolist())
     tables = {name: Table(arrays.pop("values"), arrays) for name, arrays in tree.items()}
-    return State(tables, run["round"].item(), history), run["program"].item()
+    return State(tables, run["round"].item(), history)
 
 
 def _checksum(tree: Any) -> int:

@@ -1,6 +1,5 @@
 """The loss on data that is not trained on."""
 
-import zlib
 from typing import Any
 
 import jax
@@ -34,11 +33,3 @@ def mean_loss(trainer: Trainer, tables: Tables, feed: Chunking) -> float | None:
     sums = [_sums(trainer, values, chunk, key) for key, chunk in enumerate(feed.epoch(0, 0))]
     loss, weight = np.sum([np.asarray(each, np.float64) for each in sums], 0)
     return float(loss / weight) if weight else None
-
-
-def fingerprint(trainer: Trainer, dim: int, feed: Chunking) -> int:
-    """Changes when what the loss or the schedule computes does, whatever they are called."""
-    shapes = trainer.model.shapes(dim).items()
-    tables = {name: Table(jax.ShapeDtypeStruct(shape, np.float32), {}) for name, shape in shapes}
-    loss = _sums.lower(trainer, tables, jax.ShapeDtypeStruct(feed.shape(1), np.int32), 0).as_text()
-    return zlib.crc32((loss + jax.jit(trainer.descent.schedule).lower(0.5).as_text()).encode())

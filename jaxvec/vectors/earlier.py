@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxvec.errors import JaxvecError
+from jaxvec.files import path_of
 from jaxvec.text.vocabulary import Word
 from jaxvec.vectors import workdir
 from jaxvec.vectors.space import Vectors
@@ -40,6 +41,10 @@ class Earlier(NamedTuple):
         return cls(
             vectors, rows, next(arrays), next(arrays), record["options"].get("add_context", False)
         )
+
+    @classmethod
+    def named(cls, init_from: str | None) -> "Earlier | None":
+        return cls.load(path_of(init_from)) if init_from else None
 
     def digest(self) -> str:
         digest = hashlib.sha256(json.dumps(self.vectors.words).encode())

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from jaxvec.config import AnalogyOptions, QueryOptions
+from jaxvec.config import AnalogyOptions
 from jaxvec.errors import JaxvecError, UnknownWordError
 from jaxvec.text.tokenizers import TOKENIZERS
 from jaxvec.text.vocabulary import Word
+from jaxvec.tool_options import QueryOptions
 from jaxvec.vectors import search
 from jaxvec.vectors.search import dense, unit
 

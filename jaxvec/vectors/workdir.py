@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 
 from jaxvec import files
-from jaxvec.config import LoadOptions
-from jaxvec.errors import JaxvecError
+from jaxvec.errors import BusyError, JaxvecError
+from jaxvec.tool_options import LoadOptions
 from jaxvec.vectors.space import Vectors
 
 FORMAT_VERSION = 2
 
 RECORD = "config.json"
+FLAGS = "repeat.flags"
 METRICS = "metrics.jsonl"
 SCORES = "scores.jsonl"
 TENSORBOARD = "tensorboard"
@@ -33,6 +34,7 @@ SPARSE_VECTORS = "vectors.npz"  # In place of VECTORS.
 _LOCK = ".lock"
 _CONTENTS = (
     CHECKPOINTS,
+    FLAGS,
     METRICS,
     SCORES,
     TENSORBOARD,
@@ -156,7 +158,7 @@ def locked(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
     except filelock.Timeout as error:
-        raise JaxvecError(f"A run is training in {folder}. Choose another --workdir.") from error
+        raise BusyError(f"A run is training in {folder}. Choose another --workdir.") from error
     except OSError as error:
         raise JaxvecError(f"Cannot use --workdir={folder}: {error.strerror}.") from error
     try:
@@ -184,6 +186,12 @@ def write_record(folder: Path, record: Mapping[str, Any]) -> None:
     with files.writing(folder / RECORD) as stream:
         text = json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2)
         stream.write(f"{text}\n".encode())
+
+
+def write_flags(folder: Path, flags: list[str]) -> None:
+    with files.writing(folder / FLAGS) as stream:
+        heading = f"# To repeat this run: jaxvec train --flagfile={FLAGS} --workdir=NEW"
+        stream.write("\n".join([heading, *flags, ""]).encode("utf-8", "surrogateescape"))
 
 
 def finish(folder: Path, vectors: Vectors, arrays: Mapping[str, np.ndarray | None]) -> None:

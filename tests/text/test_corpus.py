@@ -149,3 +149,11 @@ def test_bad_files(tmp_path, lines_of, content, message):
 def test_bad_token_lists(lines_of, source, message):
     with pytest.raises(JaxvecError, match=message):
         lines_of(source)
+
+
+def test_max_tokens_stops_reading(lines_of):
+    def endless():
+        while True:
+            yield ["a", "b", "c"]
+
+    assert lines_of(endless(), max_tokens=4) == [["a", "b", "c"], ["a"]]

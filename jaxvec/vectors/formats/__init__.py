@@ -11,16 +11,16 @@ from typing import IO
 import numpy as np
 
 from jaxvec import files
-from jaxvec.config import ExportOptions
 from jaxvec.errors import JaxvecError
+from jaxvec.tool_options import ExportOptions
 from jaxvec.vectors.formats import binary, npz, projector, text
 from jaxvec.vectors.formats.fields import Rows, spelled
 from jaxvec.vectors.space import Vectors
 
 _HEADER = re.compile(rb"\s*(\d{1,99})[ \t]+(\d{1,99})[ \t]*(\r\n?|\n|$)")
 _TEXT_ROW = re.compile(rb"\S+[ \t]+[-+\w.,]+[ -~\t]{2,}|\S+[ \t]+[-+.\d]+[ \t]*")
-_CHUNK = 2**21
-_MOST_WORDS, _WIDEST = 2**31 - 1, 100_000
+_CHUNK = 2**20
+_MOST_WORDS, _WIDEST = 2**31 - 1, 50_000
 _WIDEST_SPARSE = 20_000
 
 
@@ -55,7 +55,7 @@ def _read_rows(path: Path, start: bytes, stream: IO[bytes], limit: int | None) -
     else:
         dim = dim or max(1, len(first.split()) - 1)
         parts = text.rows(path, chunks, line, dim, limit)
-    words, matrix = _joined(parts, dim)
+    words, matrix = _joined(path, parts, min(promised or 0, limit or _MOST_WORDS), dim)
     if promised is not None:
         expected = min(promised, limit or promised)
         uncounted = len(words) == promised + 1 and words[-1] == "<unk>"  # As GloVe writes it.
@@ -72,13 +72,23 @@ def _is_text(row: bytes, dim: int) -> bool:
     return bool(_TEXT_ROW.fullmatch(row)) and (len(row.split()) > min(dim, 3))
 
 
-def _joined(parts: Iterator[Rows], dim: int) -> Rows:
-    """Memory follows what the file holds, not what its header claims."""
-    words, values = [], bytearray()
-    for part in parts:
-        words += part.words
-        values += part.values.data
-    return Rows(words, np.frombuffer(values, "<f4").reshape(len(words), dim))
+def _joined(path: Path, parts: Iterator[Rows], expected: int, dim: int) -> Rows:
+    """Room that a header asks for and no row fills is never touched, and costs nothing."""
+    words: list = []
+    try:
+        values = np.empty((expected + 1, dim), np.float32)
+        for part in parts:
+            start = len(words)
+            words += part.words
+            if len(words) > len(values):
+                values.resize((len(words) * 9 // 8, dim), refcheck=False)
+            values[start : len(words)] = part.values
+    except MemoryError as error:
+        raise JaxvecError(
+            f"{path}, line 1: {max(expected, len(words)):,} words of dimension {dim:,} do not fit "
+            "in memory. Correct the header, or read fewer with --limit."
+        ) from error
+    return Rows(words, values[: len(words)])
 
 
 def _without_repeats(vectors: Vectors) -> Vectors:

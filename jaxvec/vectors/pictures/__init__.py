@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from jaxvec import files, tables
-from jaxvec.config import LoadOptions, PlotOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike
 from jaxvec.text.vocabulary import Word
+from jaxvec.tool_options import LoadOptions, PlotOptions
 from jaxvec.vectors import workdir
 from jaxvec.vectors.pictures import maps
 from jaxvec.vectors.space import Vectors
@@ -33,12 +33,7 @@ def plot(
     """
     loading = {name: options.pop(name) for name in LoadOptions.names() if name in options}
     chosen, path = PlotOptions.of(options), files.path_of(path)
-    suffix = path.suffix.lower()
-    suffixes = [".png", ".svg", ".pdf", *[".html"] * (chosen.kind != "loss")]
-    if suffix not in suffixes:
-        raise JaxvecError(f"The name of the picture must end in one of {', '.join(suffixes)}.")
-    if not chosen.overwrite:
-        files.refuse_existing(path)
+    suffix = checked_suffix(path, chosen.overwrite, page=chosen.kind != "loss")
     if chosen.kind == "loss":
         if words or arrows or chosen.top or chosen.neighbors:
             raise JaxvecError("--kind=loss shows no words. Leave them out.")
@@ -67,6 +62,16 @@ def plot(
     return figures.draw_map(path, laid_out, chosen.title)
 
 
+def checked_suffix(path: Path, overwrite: bool, page: bool = False) -> str:
+    """Refuses a picture that could not be written, before the work."""
+    suffixes = [".png", ".svg", ".pdf", *[".html"] * page]
+    if path.suffix.lower() not in suffixes:
+        raise JaxvecError(f"The name of the picture must end in one of {', '.join(suffixes)}.")
+    if not overwrite:
+        files.refuse_existing(path)
+    return path.suffix.lower()
+
+
 def _rows(given: Any, encoding: str, nested: bool) -> list[list[Word]]:
     if not isinstance(given, str | Path):
         return (
@@ -92,4 +97,4 @@ def _loss(run: Vectors | PathLike, path: Path, title: str) -> None:
                 lines.append(figures.Line(name, [r["epoch"] for r in rows], [r[key] for r in rows]))
     if not lines:
         raise JaxvecError("--kind=loss needs the workdir of a model that has trained by descent.")
-    figures.draw_lines(path, lines, "epoch", "mean loss", title)
+    figures.draw_lines(path, {"mean loss": lines}, "epoch", title)

@@ -1,7 +1,7 @@
 """Figures for a paper, as PNG, SVG or PDF."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,7 +24,6 @@ _STYLE: Any = {
     "text.parse_math": False,  # A word such as $x$ stays text.
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
-    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "svg.hashsalt": "jaxvec",
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -43,45 +42,60 @@ class Line(NamedTuple):
 
 
 def draw_lines(
-    path: Path, lines: Sequence[Line], x: str, y: str, title: str = "", log_x: bool = False
+    path: Path, panels: Mapping[str, Sequence[Line]], x: str, title: str = "", log_x: bool = False
 ) -> None:
-    with _style([title, x, y, *(line.name for line in lines), *map(str, lines[0].x)]):
-        axes = _axes(4.2, 2.8, title, [x, y])
-        drawn = []
-        for place, line in enumerate(lines):
-            round, colour = divmod(place, len(COLOURS))
-            look: Any = {"color": COLOURS[colour], "linewidth": 1.1, "markersize": 3, "capsize": 2}
-            look["marker"] = "osD^v"[round % 5] if len(line.x) < 30 else ""
-            look["linestyle"] = "" if isinstance(line.x[0], str) else ["-", "--", ":"][round % 3]
-            drawn.append(axes.errorbar(line.x, line.y, line.errors, **look))
-        if log_x:
-            ticks = sorted({value for line in lines for value in line.x})
-            axes.set_xscale("log")
-            axes.set_xticks(ticks, [f"{value:g}" for value in ticks])
-            axes.minorticks_off()
-        if len(lines) > 1:
-            axes.legend(drawn, [line.name for line in lines], loc=(1.02, 0))
-        _save(axes, path)
+    """Panels by the name of their y axis. All have lines of the same names."""
+    first = next(iter(panels.values()))
+    names, values = [line.name for line in first], {value for line in first for value in line.x}
+    columns = min(3, len(panels))
+    rows, legend = -(-len(panels) // columns), len(names) > 1
+    with _style([title, x, *panels, *names, *map(str, values)]):
+        figure = _figure(max(4, 3 * columns), 2.6 * rows + 0.09 * len(names) * legend, title)
+        for place, (y, lines) in enumerate(panels.items(), 1):
+            axes = figure.add_subplot(rows, columns, place, xlabel=x, ylabel=y)
+            drawn = [_draw_line(axes, *each) for each in enumerate(lines)]
+            if log_x:
+                axes.set_xscale("log")
+                axes.minorticks_off()
+                axes.xaxis.set_major_formatter("{x:g}")
+            if log_x and len(values) < 9:
+                axes.set_xticks(sorted(values))
+        if legend:
+            figure.legend(drawn, names, loc="outside lower center", ncols=columns)
+        _save(figure, path)
+
+
+def _draw_line(axes: Axes, place: int, line: Line) -> Any:
+    round, colour = divmod(place, len(COLOURS))
+    look: Any = {"color": COLOURS[colour], "linewidth": 1.1, "markersize": 3.5, "capsize": 2}
+    look["marker"] = "osD^v"[round % 5] if len(line.x) < 30 else ""
+    look["linestyle"] = "" if isinstance(line.x[0], str) else ["-", "--", ":"][round % 3]
+    return axes.errorbar(line.x, line.y, line.errors, **look)
 
 
 def draw_map(path: Path, words: Map, title: str) -> None:
     with _style([title, *words.labels]):
-        _save(labelled(words, title), path)
+        _save(labelled(words, title).figure, path)
 
 
 def labelled(words: Map, title: str) -> Axes:
     """The figure grows until every label has a place of its own."""
-    width = max(_WIDTH, 0.15 * math.sqrt(sum(len(label) + 2 for label in words.labels)))
+    width = max(_WIDTH, 0.22 * math.sqrt(sum(len(label) + 2 for label in words.labels)))
     (x, y), (_, colours, arrows) = words.points.T, words.picked
     for _ in range(_ENLARGEMENTS):
-        axes = _axes(width, 0.68 * width, title, words.axes)
+        figure = _figure(width, 0.68 * width, title)
+        axes = figure.add_subplot()
+        if words.axes:
+            axes.set(xlabel=words.axes[0], ylabel=words.axes[1])
+        else:
+            axes.set_axis_off()
         axes.scatter(x, y, s=8, c=colours, linewidths=0, zorder=3)
         axes.margins(0.08)
         for start, end in arrows:
             look = {"arrowstyle": "-|>", "color": "#999999", "linewidth": 0.7, "shrinkB": 2}
             axes.annotate("", words.points[end], words.points[start], arrowprops=look)
-        axes.figure.canvas.draw()
-        axes.figure.set_layout_engine("none")  # type: ignore[union-attr]
+        figure.canvas.draw()
+        figure.set_layout_engine("none")
         axes.set_autoscale_on(False)
         ends, scale = np.array(arrows, int).reshape(-1, 2), _WIDTH / width
         places, *_ = textalloc.allocate(
@@ -111,7 +125,10 @@ def labelled(words: Map, title: str) -> Axes:
 
 @contextmanager
 def _style(texts: Iterable[str]) -> Iterator[None]:
-    with matplotlib.rc_context({**_STYLE, "font.family": _families(set("".join(texts)))}):
+    families = _families(set("".join(texts)))
+    # Publishers ask for TrueType, but matplotlib embeds other kinds of font rightly only as Type 3.
+    fonts = {"font.family": families, "pdf.fonttype": 42 if len(families) == 1 else 3}
+    with matplotlib.rc_context(_STYLE | fonts):
         yield
 
 
@@ -132,19 +149,15 @@ def _families(characters: set[str]) -> list[str]:
     return families
 
 
-def _axes(width: float, height: float, title: str, names: Sequence[str]) -> Axes:
+def _figure(width: float, height: float, title: str) -> Figure:
     figure = Figure((width, height), layout="constrained")
     FigureCanvasAgg(figure)
-    axes = figure.add_subplot(title=title)
-    if names:
-        axes.set(xlabel=names[0], ylabel=names[1])
-    else:
-        axes.set_axis_off()
-    return axes
+    if title:
+        figure.suptitle(title)
+    return figure
 
 
-def _save(axes: Axes, path: Path) -> None:
-    figure: Any = axes.figure
+def _save(figure: Any, path: Path) -> None:
     format = path.suffix.lower()[1:]
     with files.writing(path) as stream:
         figure.savefig(stream, format=format, dpi=200, metadata=_NO_DATE.get(format))

@@ -1,0 +1,12 @@
+"""What jaxvec's own shortcuts change: shared negatives, the cap on moves and the batch.
+
+Command: python experiments/ablate.py approximations, with the flags that it describes.
+RESULT
+"""
+
+GRIDS = [
+    {"vary": {"shared_negatives": [None, 0, 4, 64]}, "seeds": 2},
+    {"vary": {"batch_size": [None, 32768], "max_move": [1, 0]}, "seeds": 2},
+]
+REPORT = {"baseline": ["shared_negatives=auto", "batch_size=auto", "max_move=1"]}
+X = None

@@ -1,0 +1,13 @@
+"""The number of negatives, the noise exponent and the subsampling threshold, one at a time.
+
+Command: python experiments/ablate.py noise, with the flags that it describes.
+RESULT
+"""
+
+GRIDS = [
+    {"vary": {"negatives": [1, 5, 15]}, "sample": 1e-3, "seeds": 3},
+    {"vary": {"noise_exponent": [0, 0.5, 1]}, "sample": 1e-3, "seeds": 3},
+    {"vary": {"sample": [0, 1e-4, 1e-5]}, "seeds": 3},
+]
+REPORT = {"baseline": ["negatives=5", "noise_exponent=0.75", "sample=0.001"]}
+X = None

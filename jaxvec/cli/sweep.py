@@ -1,0 +1,48 @@
+"""Train and score a grid of settings, over several seeds."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import jaxvec
+from jaxvec.cli.parsing import parse, peek, require, value_of
+from jaxvec.cli.printing import Output
+from jaxvec.cli.train import Text
+from jaxvec.config import Config
+from jaxvec.errors import JaxvecError
+from jaxvec.options import option, refuse_unknown
+from jaxvec.tool_options import LoadOptions, SweepOptions
+
+USAGE = "jaxvec sweep --corpus=PATH --workdir=DIR --vary=FLAG=A,B [--seeds=N] [flags of train]"
+
+
+@dataclass(frozen=True)
+class Grid(Text):
+    workdir: str | None = option(None, "The folder for the sweep and all its trials.")
+    vary: tuple[str, ...] = option((), "A flag and its values, as dim=50,100; may be repeated.")
+
+
+def main(arguments: list[str]) -> None:
+    groups = [Grid, SweepOptions, Output, LoadOptions, *Config.groups().values()]
+    loss, varied = peek(arguments, groups, "loss", "vary")
+    texts = _split(varied or [])
+    groups += map(Config.own_options, texts.get("loss", [loss]))
+    fields = {f.name: f for group in groups for f in dataclasses.fields(group) if f.name != "limit"}
+    _, given = parse(arguments, USAGE, groups, 0, 0, only=fields)
+    require(given, USAGE, "workdir", *["corpus"] * ("corpus" not in texts))
+    refuse_unknown(texts, list(fields))
+    vary: Any = {name: [value_of(fields[name], each) for each in texts[name]] for name in texts}
+    as_json = given.pop("json", False)
+    report = jaxvec.sweep(**{"corpus": None, **given, "vary": vary})
+    print(report.text("json" if as_json else "terminal"))
+
+
+def _split(varied: list[str]) -> dict[str, list[str]]:
+    """A flag that is varied twice gets the values of both."""
+    texts: dict[str, list[str]] = {}
+    for each in varied:
+        name, _, listed = each.partition("=")
+        if not (values := [value.strip() for value in listed.split(",") if value.strip()]):
+            raise JaxvecError(f"--vary takes a flag and its values, as dim=50,100, not {each!r}.")
+        texts.setdefault(name.strip().lstrip("-"), []).extend(values)
+    return texts

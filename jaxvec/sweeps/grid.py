@@ -1,0 +1,80 @@
+"""From the varied flags to the distinct settings that they mean."""
+
+import math
+from collections.abc import Iterable, Mapping
+from itertools import product
+from typing import Any, NamedTuple
+
+from jaxvec.config import INCIDENTAL, TRAINED, Config, ScoreOptions
+from jaxvec.errors import JaxvecError
+from jaxvec.options import refuse_unknown
+from jaxvec.sweeps.store import SCORING
+from jaxvec.tool_options import LoadOptions
+
+SHARING = ["devices", "parallel"]  # These change a result, though a run may resume on others.
+_MOST_POINTS = 10_000
+
+
+class Point(NamedTuple):
+    corpus: Any
+    options: dict[str, Any]  # For `train`: those that were given and apply.
+    scoring: dict[str, Any]
+    config: Config
+
+    @property
+    def random(self) -> bool:
+        return self.config.model.model in TRAINED or bool(self.config.window.sample)
+
+
+def points(fixed: Mapping[str, Any], vary: Mapping[str, Any], seeds: int) -> list[Point]:
+    """Every combination, with the seeds last. `fixed` or `vary` holds the `corpus`."""
+    axes = _axes(fixed, vary, seeds)
+    if (count := math.prod(map(len, axes.values()))) > _MOST_POINTS:
+        raise JaxvecError(f"This grid has {count:,} trials, over the limit of {_MOST_POINTS:,}.")
+    combined = [{**fixed, **dict(zip(axes, each, strict=True))} for each in product(*axes.values())]
+    own = {name for each in combined for name in Config.own_options(each.get("loss")).names()}
+    known = [name for group in Config.groups().values() for name in group.names()]
+    refuse_unknown(combined[0], ["corpus", *known, *own, *SCORING])
+    found = [_point(each, own, axes["seed"][0]) for each in combined]
+    used = {"corpus", "seed", *SCORING, *(name for point in found for name in point.options)}
+    for name in (name for name in combined[0] if name not in used):
+        raise JaxvecError(f"--{name} applies to no trial of this sweep. Leave it out.")
+    return found
+
+
+def _axes(fixed: Mapping[str, Any], vary: Mapping[str, Any], seeds: int) -> dict[str, list]:
+    axes = {}
+    for name, values in vary.items():
+        if name in fixed:
+            raise JaxvecError(f"--{name} is both given and varied. Leave one out.")
+        if name in INCIDENTAL and name not in SCORING + SHARING:
+            raise JaxvecError(f"--{name} does not change a result, so it cannot be varied.")
+        axes[name] = list(values) if isinstance(values, Iterable) else []
+        if isinstance(values, str) or not axes[name]:
+            raise JaxvecError(f"Give a list of values to vary {name} over, not {values!r:.60}.")
+    if "seed" in axes and seeds > 1:
+        raise JaxvecError("Give --seeds or vary the seed, not both.")
+    first = Config.of({"seed": fixed.get("seed", 0)}).optimizer.seed
+    chosen = axes.pop("seed", list(range(first, first + seeds)))
+    return {**axes, "seed": chosen}
+
+
+def _point(given: dict[str, Any], own: set[str], first_seed: int) -> Point:
+    """Leaves out what does not apply, so that points that mean the same become equal."""
+    given = dict(given)
+    corpus, scoring = given.pop("corpus"), {n: given.pop(n) for n in SCORING if n in given}
+    LoadOptions(table=scoring.get("table"))
+    ScoreOptions(**{name: value for name, value in scoring.items() if name != "table"})
+
+    applicable = Config.of({n: v for n, v in given.items() if n not in own}, True).applicable()
+    other_loss = "negative_sampling" if applicable["model"] == "glove" else "glove"
+    if given.get("loss") == other_loss:
+        del applicable["loss"]
+    loss = given.get("loss") if "loss" in applicable else None
+    kept = {*applicable, *Config.own_options(loss).names()}
+    options = {name: value for name, value in given.items() if name in kept}
+    if not Point(corpus, options, scoring, config := Config.of(options)).random:
+        config = Config.of(options := options | {"seed": first_seed})
+    if config.hosts.several:
+        raise JaxvecError("A trial runs on one host. Share a sweep between hosts with --shard.")
+    return Point(corpus, options, scoring, config)

@@ -1,0 +1,87 @@
+"""Gathers a sweep's entries into rows: one for each setting, over its seeds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from jaxvec import record
+from jaxvec.errors import JaxvecError
+from jaxvec.evaluation.outcomes import Outcome
+from jaxvec.sweeps.store import Entry, Store, digest
+from jaxvec.vectors import workdir
+
+
+class Run(NamedTuple):
+    trial: str
+    seconds: float
+    outcomes: dict[str, Outcome]  # By the digest of their set.
+
+
+class Row(NamedTuple):
+    flags: dict[str, Any]  # Those that tell it from the other rows; None where one does not apply.
+    resolved: dict[str, Any]  # Every setting as its runs had it.
+    random: bool
+    runs: list[Run]  # One for each seed that has finished.
+    failures: list[str]
+    unfinished: int
+
+
+def rows_of(store: Store) -> list[Row]:
+    if not (entries := store.entries()):
+        raise JaxvecError(f"{store.folder} holds no sweep. Give the --workdir of `jaxvec sweep`.")
+    usual, groups = record.defaults(), dict[str, list[Entry]]()
+    for entry in entries:
+        own = {n: v for n, v in entry.settings.items() if v != usual.get(n) and n != "seed"}
+        groups.setdefault(
+            digest([own | dict.fromkeys(["corpus", "loss", "init_from"]), entry.inputs]), []
+        ).append(entry)
+    rows = [_row(store, group) for group in groups.values()]
+    firsts = [group[0] for group in groups.values()]
+    names = _telling(entries)
+    for extra in [], ["corpus_sha256"], ["init_sha256"], ["functions_sha256"]:
+        settings = [first.settings | _short(first.inputs) for first in firsts]
+        if len({digest([each.get(name) for name in names]) for each in settings}) < len(rows):
+            names += differing(settings, extra)
+
+    def flags(row: Row, given: Mapping[str, Any]) -> dict[str, Any]:
+        unset = {n: "none" if row.resolved.get(n) is None else "auto" for n in given}
+        return {n: unset.get(n) if given.get(n) is None else given[n] for n in names}
+
+    return [row._replace(flags=flags(row, each)) for row, each in zip(rows, settings, strict=True)]
+
+
+def differing(settings: Sequence[Mapping[str, Any]], names: Sequence[str]) -> list[str]:
+    """Those of the names with several values, where they apply."""
+    return [n for n in names if len({repr(each[n]) for each in settings if n in each}) > 1]
+
+
+def _telling(entries: Sequence[Entry]) -> list[str]:
+    """The varied flags, and any that differ between the commands that shared the folder."""
+    varied = [name for entry in entries for name in entry.varied]
+    given = list(dict.fromkeys(name for entry in entries for name in entry.given))
+    changed = differing([entry.settings for entry in entries], given)
+    names = list(dict.fromkeys([*(["model"] if "model" in changed else []), *varied, *changed]))
+    return names or ["model"]
+
+
+def _short(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value[:8] for name, value in inputs.items() if value}
+
+
+def _row(store: Store, entries: Sequence[Entry]) -> Row:
+    first, runs, failures = entries[0], [], []
+    resolved = first.settings | _short(first.inputs)
+    for entry in entries if first.random else entries[:1]:
+        folder = store.workdir(entry.trial)
+        if failure := store.failure(entry):
+            failures.append(f"{entry.trial}: {failure['message'].splitlines()[-1]}")
+        elif workdir.finished(folder) and (facts := workdir.read_record(folder)):
+            seconds = workdir.read_rows(folder / workdir.METRICS)[-1]["seconds"]
+            runs.append(Run(entry.trial, seconds, store.outcomes(entry)))
+            runtime = facts["runtime"]
+            resolved |= {name: facts["options"][name] for name in facts["automatic"]}
+            resolved |= {n: runtime[n] for n in ("parallel", "processor", "device") if n in runtime}
+            resolved |= {f"{name}_version": each for name, each in runtime["versions"].items()}
+            resolved |= {"words": facts["corpus"]["words"]}
+    del resolved["seed"]
+    unfinished = (len(entries) if first.random else 1) - len(runs) - len(failures)
+    return Row({}, resolved, first.random, runs, failures, unfinished)

@@ -1,0 +1,138 @@
+"""Plans a sweep's trials, and runs those that its folder does not hold yet."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from jaxvec import api, progress, record
+from jaxvec.config import TEXT_ONLY, TRAINED, CorpusOptions, ScoreOptions
+from jaxvec.errors import JaxvecError
+from jaxvec.evaluation import outcomes
+from jaxvec.files import PathLike, path_of
+from jaxvec.sweeps import grid, workers
+from jaxvec.sweeps.reports import Report, report
+from jaxvec.sweeps.store import SCORING, Entry, Store, digest
+from jaxvec.sweeps.trials import Trial
+from jaxvec.text.corpus import Corpus, Source, paths_in
+from jaxvec.tool_options import SweepOptions
+from jaxvec.vectors import workdir as runs
+from jaxvec.vectors.earlier import Earlier
+
+_SETS = ("similarity", "analogy")
+
+
+def sweep(
+    corpus: Source | None,
+    workdir: PathLike,
+    vary: Mapping[str, Iterable[Any]] | None = None,
+    **options: Any,
+) -> Report:
+    """Trains and scores every combination in `vary`, and reports on the whole folder.
+
+    Args:
+      corpus: as for `train`, or None if it is varied.
+      workdir: the sweep's folder. What it already holds is not run again.
+      vary: the values of each varied flag.
+      **options: SweepOptions, and any flag of `train` or `evaluate` that all trials share.
+    """
+    vary, store = dict(vary or {}), Store(path_of(workdir).absolute())
+    chosen = SweepOptions(**{n: options.pop(n) for n in SweepOptions.names() if n in options})
+    scoring = ScoreOptions(**{name: options.pop(name) for name in _SETS if name in options})
+    shown = options.pop("progress", True)
+    if (corpus is None) != ("corpus" in vary):
+        raise JaxvecError("Give --corpus or vary it, and not both.")
+    if (store.folder / runs.RECORD).exists():
+        raise JaxvecError(f"{workdir} holds a single run. Choose another --workdir for the sweep.")
+    if corpus is not None:
+        # An iterator can be read once, and each way of reading a corpus needs it.
+        again = isinstance(corpus, Iterator) and vary.keys() & {*CorpusOptions.names(), "init_from"}
+        options["corpus"] = [list(line) for line in corpus] if again else corpus  # type: ignore[arg-type, union-attr]
+    points = grid.points(options, vary, chosen.seeds)
+    sets = {digest(each.items): each for each in outcomes.read_sets(scoring, "utf-8")}
+    trials = _planned(points, [name for name in vary if name != "seed"], sets, store, shown)
+
+    own = trials[chosen.share]
+    todo = [trial for trial in own if not trial.settled]
+    progress.say(f"{len(todo):,} of {len(own):,} trials are left to run.", shown)
+    done: list[str] = []
+
+    def on_done(trial: Trial, said: str) -> None:
+        done.append(said)
+        progress.say(f"[{len(done)}/{len(todo)}] {trial.label}: {said}", shown or "failed" in said)
+
+    if todo:
+        workers.perform_all(todo, chosen.workers, on_done)
+    failures = [store.failure(entry) for trial in own for entry in trial.entries]
+    if failures and all(failures):
+        raise JaxvecError(f"Every trial failed. The first: {(failures[0] or {})['message']}")
+    return report(store.folder)
+
+
+def _planned(
+    points: Sequence[grid.Point],
+    varied: list[str],
+    sets: dict[str, outcomes.Set],
+    store: Store,
+    shown: bool,
+) -> list[Trial]:
+    """Reads each corpus once, and records every entry before any trial runs."""
+    corpora: dict[Any, tuple[Corpus, str | None]] = {}
+    functions: dict[Any, str | None] = {}
+    trials: dict[str, Trial] = {}
+    entries: dict[str, Entry] = {}
+    began = time.time()
+    for point in points:
+        config, paths = point.config, paths_in(point.corpus)
+        reading = str(paths or id(point.corpus)), config.corpus, config.model.init_from
+        if reading not in corpora:
+            earlier = Earlier.named(config.model.init_from)
+            encoded = api.encoded(point.corpus, **point.options, progress=shown)
+            corpora[reading] = encoded, earlier and earlier.digest()
+        computing = config.model.loss, repr(config.own), config.optimizer.schedule
+        if computing not in functions:
+            functions[computing] = record.functions_of(config)
+        corpus, start = corpora[reading]
+        inputs = {
+            "corpus_sha256": corpus.digest,
+            "init_sha256": start,
+            "functions_sha256": functions[computing],
+        }
+        # One device unless asked, so that no result depends on how many trials run at a time.
+        options = point.options | {"progress": False}
+        if config.model.model in TRAINED and not options.get("devices"):
+            options["devices"] = 1
+        settings = record.options_of(config, [] if paths else TEXT_ONLY)
+        settings |= {name: options.get(name) for name in grid.SHARING if "devices" in options}
+        name = _name(settings, inputs)
+        entry = Entry(
+            name,
+            _shown(settings, paths) | _scoring(point),
+            inputs,
+            [each for each in ("corpus", *point.options, *point.scoring) if each != "seed"],
+            varied,
+            point.random,
+            (began, len(entries)),
+        )
+        if entries.setdefault(entry.name, entry) is entry:
+            trials.setdefault(name, Trial(store, [], corpus, options, sets)).entries.append(entry)
+    for entry in entries.values():
+        store.plan(entry)
+    return list(trials.values())
+
+
+def _name(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> str:
+    """Files count by their content, and defaults not at all, so that new options rename nothing."""
+    usual = record.defaults()
+    named = {"loss", "init_from"}
+    own = {n: v for n, v in settings.items() if n not in named and v != usual.get(n)}
+    return f"{settings['model']}-{digest([own, inputs])}"
+
+
+def _shown(settings: Mapping[str, Any], paths: list[str] | None) -> dict[str, Any]:
+    plain = {name: record.plain(value) for name, value in settings.items()}
+    return {"corpus": paths and " ".join(paths), **plain}
+
+
+def _scoring(point: grid.Point) -> dict[str, Any]:
+    usual = record.defaults()
+    return {name: point.scoring.get(name, usual.get(name)) for name in SCORING}

@@ -1,0 +1,151 @@
+"""Spreads trials over processes that last, so that each imports and compiles only once."""
+
+import dataclasses
+import importlib.metadata
+import os
+import shutil
+import signal
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+from joblib.externals import loky
+
+from jaxvec import parallel
+from jaxvec.errors import Stopped
+from jaxvec.sweeps.trials import Trial, perform
+
+_BYTES_A_WORKER = 7e8  # Besides its tables.
+_STOP = "stop"
+
+
+def perform_all(
+    trials: Sequence[Trial], workers: int | None, on_done: Callable[[Trial, str], None]
+) -> None:
+    devices = max(trial.options.get("devices") or 1 for trial in trials)
+    gpus = _gpus()
+    slots = max(1, (parallel.cores() if gpus is None else gpus) // devices)
+    roomy = psutil.virtual_memory().available // max(map(_bytes, trials))
+    count = min(len(trials), workers or max(1, min(slots, int(roomy))))
+    if count == 1:
+        for trial in trials:
+            on_done(trial, perform(trial))
+        return
+
+    threads = str(max(1, parallel.cores() // count))
+    shares = [dict.fromkeys(["LOKY_MAX_CPU_COUNT", "OPENBLAS_NUM_THREADS"], threads)] * count
+    for index in range(count if gpus else 0):
+        own = ",".join(str(index % slots * devices + n) for n in range(devices))
+        visible = dict.fromkeys(["JAX_CUDA_VISIBLE_DEVICES", "JAX_ROCM_VISIBLE_DEVICES"], own)
+        shares[index] = shares[index] | visible | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    with tempfile.TemporaryDirectory() as scratch:
+        _in_processes(trials, shares, Path(scratch), on_done)
+
+
+def _gpus() -> int | None:
+    """None on a CPU, and 0 on accelerators that processes cannot share out."""
+    installed = {(each.name or "").lower() for each in importlib.metadata.distributions()}
+    if not any(name == "libtpu" or name.endswith("pjrt") for name in installed):
+        return None  # Without the wait for JAX.
+    import jax
+
+    return {"cpu": None, "gpu": jax.local_device_count()}.get(jax.default_backend(), 0)
+
+
+def _bytes(trial: Trial) -> float:
+    dim = trial.entries[0].settings.get("dim", 1000)
+    return _BYTES_A_WORKER + 32 * dim * len(trial.corpus.vocabulary.words)
+
+
+def _in_processes(
+    trials: Sequence[Trial],
+    environments: list[dict[str, str]],
+    scratch: Path,
+    on_done: Callable[[Trial, str], None],
+) -> None:
+    """Neighbours in the grid share compiled steps, so a worker takes a stretch of it."""
+    for corpus in {trial.corpus.digest: trial.corpus for trial in trials}.values():
+        corpus.ids.tofile(scratch / corpus.digest)
+    stretches = np.array_split(np.arange(len(trials)), len(environments))
+    queues, lock = [deque(trials[i] for i in each) for each in stretches], threading.Lock()
+
+    def taken(own: deque[Trial]) -> Trial | None:
+        with lock:
+            longest = max(queues, key=len)
+            if not longest or (scratch / _STOP).exists():
+                return None
+            return own.popleft() if own else longest.pop()
+
+    def serve(own: deque[Trial], environment: dict[str, str]) -> None:
+        while any(queues) and not (scratch / _STOP).exists():  # Again if the process dies.
+            setup = {"initializer": _watch, "initargs": (os.getpid(), scratch), "env": environment}
+            with loky.ProcessPoolExecutor(1, **setup) as process:
+                alive = True
+                while alive and (trial := taken(own)):
+                    light = trial._replace(
+                        corpus=dataclasses.replace(trial.corpus, ids=np.zeros(0))
+                    )
+                    try:
+                        said = process.submit(_perform, light, scratch).result()
+                    except loky.BrokenProcessPool:
+                        alive, said = False, None
+                    if (scratch / _STOP).exists():
+                        return
+                    with lock:
+                        on_done(trial, said or trial.fail("Its process died, maybe out of memory."))
+
+    with _terminable(), ThreadPoolExecutor(len(queues)) as pool:
+        try:
+            serving = [pool.submit(serve, *each) for each in zip(queues, environments, strict=True)]
+            for each in wait(serving, return_when=FIRST_EXCEPTION).done:
+                each.result()
+        finally:
+            (scratch / _STOP).touch()
+
+
+@contextmanager
+def _terminable() -> Iterator[None]:
+    """SIGTERM then unwinds as Ctrl-C does, which lets the workers save."""
+
+    def stop(number: int, _: object) -> None:
+        raise Stopped(None, number)
+
+    ours = threading.current_thread() is threading.main_thread()
+    before: Any = {n: signal.signal(n, stop) for n in (signal.SIGINT, signal.SIGTERM) if ours}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+
+
+def _watch(parent: int, scratch: Path) -> None:
+    """A worker saves and stops when it is told to, and never outlives the sweep."""
+
+    def watch() -> None:
+        told = False
+        while os.getppid() == parent:
+            if not told and (told := (scratch / _STOP).exists()):
+                os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(0.1)
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _perform(trial: Trial, scratch: Path) -> str:
+    ids = np.asarray(np.memmap(scratch / trial.corpus.digest, np.int32, "r"))
+    try:
+        return perform(trial._replace(corpus=dataclasses.replace(trial.corpus, ids=ids)))
+    except Stopped:
+        return "stopped and saved"
