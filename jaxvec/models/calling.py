@@ -3,19 +3,22 @@
 import hashlib
 import inspect
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import jax
 from jax import Array
 
 from jaxvec.errors import JaxvecError
+from jaxvec.models.cheaper import cheaply
+from jaxvec.user_losses import Bound
 
 
 def call_loss(
     loss: Callable[..., Array], arguments: Mapping[str, Array], offered: Mapping[str, Any]
 ) -> Array:
-    own = getattr(loss, "keywords", {})  # As a partial has them.
-    signature = inspect.signature(getattr(loss, "function", loss))
+    own = loss.keywords if isinstance(loss, Bound) else {}
+    signature = inspect.signature(loss.function if isinstance(loss, Bound) else loss)
     keywords = {n: offered[n] for n in signature.parameters if n in offered and n not in own}
     try:
         signature.bind(*arguments.values(), **own, **keywords)
@@ -24,7 +27,8 @@ def call_loss(
             f"The loss cannot be called: {error}. It must take ({', '.join(arguments)}), "
             f"may ask for {', '.join(offered)}, and needs defaults for all else."
         ) from error
-    return loss(*arguments.values(), **keywords)
+    call = partial(loss, *arguments.values(), **keywords)
+    return cheaply(call) if isinstance(loss, Bound) else call()
 
 
 def fingerprint(loss: Callable | None, schedule: Callable | None, on_counts: bool) -> str:
