@@ -11,8 +11,11 @@ if TYPE_CHECKING:
     from jaxvec.api import train as train
     from jaxvec.errors import JaxvecError as JaxvecError
     from jaxvec.evaluation.scores import evaluate as evaluate
+    from jaxvec.sentences import encode as encode
     from jaxvec.sweeps.reports import report as report
     from jaxvec.sweeps.running import sweep as sweep
+    from jaxvec.thesaurus.retrofitting import retrofit as retrofit
+    from jaxvec.thesaurus.wordnet import WordNet as WordNet
     from jaxvec.vectors.cooccurrence import Cooccurrence as Cooccurrence
     from jaxvec.vectors.formats import export as export
     from jaxvec.vectors.pictures import plot as plot
@@ -31,6 +34,9 @@ _HOMES = {
     "plot": "vectors.pictures",
     "sweep": "sweeps.running",
     "report": "sweeps.reports",
+    "encode": "sentences",
+    "WordNet": "thesaurus.wordnet",
+    "retrofit": "thesaurus.retrofitting",
     "Vectors": "vectors.space",
     "JaxvecError": "errors",
 }

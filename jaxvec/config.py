@@ -15,8 +15,11 @@ MAX_WINDOW = 1000
 TEXT_ONLY = ["tokenizer", "encoding"]  # These mean nothing for token lists.
 
 WORD2VEC = ("skipgram", "cbow")
+PREDICTING = (*WORD2VEC, "doc2vec", "skip_thought")
 COUNTED = ("glove", "ppmi", "svd")
-TRAINED = (*WORD2VEC, "glove")
+BAGS = ("bow", "tfidf")
+BY_LINE = (*BAGS, "doc2vec", "skip_thought")  # Each reads its corpus in a way of its own.
+TRAINED = (*PREDICTING, "glove")
 
 # A loss cannot give these names to flags of its own either.
 _OTHER_FLAGS = {"corpus", "workdir", "vocab", "vary", "seeds", "workers", "shard", "table", "json"}
@@ -26,8 +29,14 @@ _TRAINED = {"model": TRAINED}
 _GLOVE = {"model": ("glove",)}
 _SVD = {"model": ("svd",)}
 _PMI = {"model": ("ppmi", "svd"), "svd_of": ("ppmi",)}
-_SAMPLED = {**_WORD2VEC, "objective": ("negative",)}
-_WINDOWED = {"context": ("symmetric", "left", "right")}
+_SAMPLED = {"model": PREDICTING, "objective": ("negative",)}
+_SCORED = {"model": (*WORD2VEC, "skip_thought")}
+_TILED = {"model": (*WORD2VEC, "doc2vec", "glove")}
+_SUBSAMPLED = {"model": (*WORD2VEC, "doc2vec", *COUNTED)}
+_WINDOWED = {**_SUBSAMPLED, "doc2vec_mode": (None, "dm"), "context": ("symmetric", "left", "right")}
+_PHRASES = {"phrases": range(1, 9)}
+_SUBWORDS = {**_WORD2VEC, "subwords": (True,)}
+_THOUGHTS = {"model": ("skip_thought",)}
 
 
 @dataclass(frozen=True)
@@ -52,10 +61,28 @@ class CorpusOptions(TextOptions):
         "Chinese to that script; `whitespace` only splits.",
         choices=("words", "simplified", "whitespace"),
     )
-    min_count: int = option(5, "Rarer words get no vector.", low=1)
-    max_vocab: int | None = option(None, "Keep at most this many words.", low=1)
+    min_count: int = option(5, "Rarer words get no vector.", low=1, by_model=dict.fromkeys(BAGS, 1))
+    max_vocab: int | None = option(
+        None, "Keep at most this many words.", low=1, by_model={"skip_thought": 20_000}
+    )
     max_tokens: int | None = option(None, "Read only this many tokens.", low=1, high=2**62)
-    unknown: str | None = option(None, "Map rare words to this token instead of dropping them.")
+    unknown: str | None = option(
+        None,
+        "Map rare words to this token instead of dropping them.",
+        only={"model": (*PREDICTING, *COUNTED)},
+        by_model={"skip_thought": "<unk>"},
+    )
+    phrases: int = option(0, "Passes that join pairs of words, as in new_york.", low=0, high=8)
+    phrase_score: str = option(
+        "word2phrase",
+        "How a pair is scored.",
+        choices=("word2phrase", "npmi", "gensim"),
+        only=_PHRASES,
+    )
+    phrase_threshold: float | None = option(
+        None, "Join pairs above this: 100, 0.5 and 10 for those scores.", only=_PHRASES
+    )
+    phrase_min_count: int = option(5, "Rarer pairs are never joined.", low=1, only=_PHRASES)
 
 
 @dataclass(frozen=True)
@@ -64,6 +91,7 @@ class WindowOptions(Options):
         "symmetric",
         "Where a word's contexts lie; `line` is all of its line, as for baskets of items.",
         choices=("symmetric", "left", "right", "line"),
+        only={"model": (*WORD2VEC, *COUNTED)},
     )
     window: int = option(
         5, "Farthest context.", low=1, high=MAX_WINDOW, only=_WINDOWED, by_model={"glove": 15}
@@ -80,6 +108,7 @@ class WindowOptions(Options):
         "Subsampling threshold: 0.001, or more on a tiny corpus; 0 for none.",
         low=0,
         high=1,
+        only=_SUBSAMPLED,
         by_model=dict.fromkeys(COUNTED, 0),
     )
     max_count: float | None = option(
@@ -89,16 +118,24 @@ class WindowOptions(Options):
 
 @dataclass(frozen=True)
 class ModelOptions(Options):
-    model: str = option("skipgram", "The kind of vectors.", choices=(*WORD2VEC, *COUNTED))
+    model: str = option("skipgram", "The kind of vectors.", choices=(*PREDICTING, *COUNTED, *BAGS))
     objective: str = option(
         "negative",
         "How a prediction is scored.",
         choices=("negative", "hierarchical", "softmax"),
-        only=_WORD2VEC,
+        only=_SCORED,
     )
-    dim: int = option(100, "Length of a vector.", low=1, only={"model": (*TRAINED, "svd")})
+    dim: int = option(
+        100,
+        "Length of a vector.",
+        low=1,
+        only={"model": (*TRAINED, "svd")},
+        by_model={"skip_thought": 128},
+    )
     init_from: str | None = option(
-        None, "Start from this workdir or vector file, and keep all its words.", only=_TRAINED
+        None,
+        "Start from this workdir or vector file, and keep all its words.",
+        only={"model": (*WORD2VEC, "glove"), "subwords": (False,)},
     )
     add_context: bool = option(
         False,
@@ -112,18 +149,51 @@ class ModelOptions(Options):
         choices=("undivided", "true"),
         only={"model": ("cbow",)},
     )
+    doc2vec_mode: str | None = option(
+        None,
+        "A document predicts its words alone (PV-DBOW), or with their contexts (PV-DM).",
+        choices=("dbow", "dm"),
+        only={"model": ("doc2vec",)},
+        by_model={"doc2vec": "dbow"},
+    )
+    ngrams: int = option(
+        1, "Also count runs of up to this many words.", low=1, high=8, only={"model": BAGS}
+    )
     path_slots: float | None = option(
         None,
         "Room for tree nodes, over the mean need; paths that overflow it are sampled.",
         positive=True,
         high=64,
-        only={**_WORD2VEC, "objective": ("hierarchical",)},
+        only={**_SCORED, "objective": ("hierarchical",)},
     )
     loss: str | Callable = option(
         "negative_sampling",
         "Or your own, as FILE.py:FUNCTION, whose keyword-only options become flags.",
         only={**_TRAINED, "objective": ("negative",)},
         by_model={"glove": "glove"},
+    )
+
+
+@dataclass(frozen=True)
+class SubwordOptions(Options):
+    subwords: bool = option(False, "Add character n-grams, as fastText does.", only=_WORD2VEC)
+    min_n: int = option(3, "The shortest n-gram.", low=1, high=16, only=_SUBWORDS)
+    max_n: int = option(6, "The longest n-gram.", low=1, high=16, only=_SUBWORDS)
+    buckets: int = option(
+        2_000_000, "N-grams are hashed into this many.", low=1, high=10**8, only=_SUBWORDS
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_n > self.max_n:
+            raise JaxvecError(f"--min_n={self.min_n} is above --max_n={self.max_n}.")
+
+
+@dataclass(frozen=True)
+class ThoughtOptions(Options):
+    hidden: int = option(256, "Length of a sentence's vector.", low=1, high=16384, only=_THOUGHTS)
+    max_length: int = option(
+        20, "Train on this many words of each sentence.", low=2, high=1000, only=_THOUGHTS
     )
 
 
@@ -170,14 +240,14 @@ class OptimizerOptions(Options):
         low=1,
         high=10**6,
         only=_TRAINED,
-        by_model={"glove": 8},
+        by_model={"glove": 8, "doc2vec": 10, "skip_thought": 2},
     )
     optimizer: str = option(
         "sgd",
         "The row-wise update.",
         choices=("sgd", "adagrad", "adam"),
         only=_TRAINED,
-        by_model={"glove": "adagrad"},
+        by_model={"glove": "adagrad", "skip_thought": "adam"},
     )
     learning_rate: float | None = option(
         None, "Starting rate, on the summed loss.", positive=True, only=_TRAINED
@@ -190,7 +260,7 @@ class OptimizerOptions(Options):
     )
     batch_size: int | None = option(
         None,
-        "Tokens, or GloVe's cells, in one step of one copy of the tables.",
+        "Tokens, cells or sentences in one step of one copy of the tables.",
         low=1,
         high=2**22,
         only=_TRAINED,
@@ -207,7 +277,7 @@ class OptimizerOptions(Options):
         "Consecutive tokens, or cells of a row, that are scored together.",
         low=1,
         high=4096,
-        only=_TRAINED,
+        only=_TILED,
     )
     halo: bool | None = option(
         None,
@@ -228,7 +298,20 @@ class AnalogyOptions(Options):
 
 
 @dataclass(frozen=True)
-class ScoreOptions(AnalogyOptions):
+class EncoderOptions(Options):
+    encoder: str | None = option(
+        None,
+        "How a sentence becomes a vector: by the run's own model, or else as a mean.",
+        choices=("mean", "tfidf_mean", "sif", "ids", "one_hot", *BAGS, "doc2vec", "skip_thought"),
+        only=_TRAINED,
+    )
+
+
+@dataclass(frozen=True)
+class ScoreOptions(AnalogyOptions, EncoderOptions):
+    relatedness: tuple[str, ...] = option(
+        (), "A file of scored sentence pairs; may be repeated.", only=_TRAINED
+    )
     similarity: tuple[str, ...] = option(
         (),
         "A file of scored word pairs, `wordsim353` or `simlex999`; may be repeated.",
@@ -296,7 +379,9 @@ class HostOptions(Options):
 @dataclass(frozen=True)
 class WatchOptions(ScoreOptions):
     held_out: tuple[str, ...] = option(
-        (), "Text whose loss is reported during training.", only=_TRAINED
+        (),
+        "Text whose loss is reported during training.",
+        only={"model": (*WORD2VEC, "glove", "skip_thought")},
     )
     score_every: float = option(
         1.0, "Epochs between two such reports.", positive=True, only=_TRAINED
@@ -307,7 +392,7 @@ class WatchOptions(ScoreOptions):
 
     @property
     def scored(self) -> bool:
-        return bool(self.held_out or self.similarity or self.analogy)
+        return bool(self.held_out or self.similarity or self.analogy or self.relatedness)
 
 
 @dataclass(frozen=True)
@@ -337,6 +422,8 @@ class Config:
     window: WindowOptions
     model: ModelOptions
     noise: NoiseOptions
+    subwords: SubwordOptions
+    thoughts: ThoughtOptions
     glove: GloveOptions
     factors: FactorOptions
     optimizer: OptimizerOptions

@@ -7,7 +7,7 @@ import numbers
 import os
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any, Self
 
 from jaxvec.errors import JaxvecError
@@ -21,7 +21,7 @@ def option(
     low: float = -math.inf,
     high: float = 2**31 - 1,
     positive: bool = False,
-    only: Mapping[str, tuple[str, ...]] | None = None,
+    only: Mapping[str, Container] | None = None,
     by_model: Mapping[str, Any] | None = None,
 ) -> Any:
     """A dataclass field that is a flag and a keyword.

@@ -1,15 +1,17 @@
 """One run, from its corpus to its vectors, in its workdir if it has one."""
 
+import dataclasses
+import hashlib
 import importlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from jaxvec import progress, record
-from jaxvec.config import COUNTED, Config
+from jaxvec.config import BAGS, BY_LINE, COUNTED, Config
 from jaxvec.errors import DivergedError, JaxvecError
 from jaxvec.recipes import Fitted, Job, counts
 from jaxvec.text import vocabulary
@@ -23,6 +25,10 @@ from jaxvec.vectors.space import Vectors
 _RECIPES = {
     "skipgram": "word2vec",
     "cbow": "word2vec",
+    "doc2vec": "doc2vec",
+    "skip_thought": "skip_thought",
+    "bow": "bags",
+    "tfidf": "bags",
     "glove": "glove",
     "ppmi": "factors",
     "svd": "factors",
@@ -45,10 +51,11 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
             record.refuse_other_inputs(job.folder, stored, inputs, source.digest)
             if workdir.finished(job.folder):
                 progress.say(f"{job.folder} already holds this run.", config.runtime.progress)
-                return workdir.load(job.folder)
+                return workdir.load(job.folder, config.model.loss)
             config = config.fill(**{name: stored["options"][name] for name in stored["automatic"]})
             config = _with_stored_devices(config, stored["runtime"])
 
+        job = job._replace(phrases=source.phrases)
         if job.earlier:
             _say_shared(config, job.earlier, source.vocabulary)
         recipe = importlib.import_module(f"jaxvec.recipes.{_RECIPES[config.model.model]}")
@@ -63,14 +70,23 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
             if job.output:  # Nothing here is worth resuming, so the workdir is free again.
                 workdir.set_aside(job.output)
             raise
-        return _finish(source.vocabulary, fitted, job)
+        return _finish(config, fitted.terms or source.vocabulary, fitted, job)
 
 
 def read(config: Config, corpus: Source, job: Job) -> Corpus:
     if isinstance(corpus, Corpus):
         return corpus
-    choose = vocabulary.grown(job.earlier.rows) if job.earlier else vocabulary.choose
-    encoded = encode(corpus, config.corpus, job.output, choose)
+    model, known = config.model.model, cast(Sequence, ())
+    choose: vocabulary.Chooser = vocabulary.choose
+    if job.earlier:  # Its words were made with its phrases.
+        choose, trained = vocabulary.grown(job.earlier.rows), job.earlier.vectors.trained
+        known = trained.phrases if trained and not config.corpus.phrases else ()
+    choose = vocabulary.every if model in BAGS else choose
+    between = "\n" * (model == "skip_thought")  # A file's end is a document's too.
+    encoded = encode(corpus, config.corpus, job.output, choose, known, between)
+    if model in BY_LINE:  # Empty lines count for these, so they are part of what was read.
+        digest = hashlib.sha256(encoded.digest.encode() + encoded.filled.tobytes()).hexdigest()
+        encoded = dataclasses.replace(encoded, digest=digest)
     progress.say(encoded.describe(), config.runtime.progress and job.leader)
     return encoded
 
@@ -121,17 +137,12 @@ def _record(
         workdir.write_record(folder, {**stored, "runtime": runtime, "earlier_runtimes": before})
 
 
-def _finish(known: Vocabulary, fitted: Fitted, job: Job) -> Vectors:
+def _finish(config: Config, known: Vocabulary, fitted: Fitted, job: Job) -> Vectors:
     if job.earlier:
         known, fitted = _with_absent_words(known, fitted, job.earlier)
-    vectors = Vectors(known.words, fitted.vectors, job.tokenizer)
+    vectors = fitted.result(config, known, job)
     if job.output:
-        arrays = {
-            workdir.COUNTS: known.counts,
-            workdir.CONTEXTS: fitted.contexts,
-            workdir.BIASES: fitted.biases,
-        }
-        workdir.finish(job.output, vectors, arrays)
+        workdir.finish(job.output, vectors, fitted.arrays(known))
     if fitted.then_raise:
         raise fitted.then_raise
     return vectors
@@ -152,4 +163,4 @@ def _with_absent_words(
 
     words = known.words + [earlier.vectors.words[row] for row in rows]
     arrays = map(longer, fitted[:3], (earlier.vectors.matrix, earlier.contexts, earlier.biases))
-    return Vocabulary(words, longer(known.counts, None)), Fitted._make([*arrays, fitted.then_raise])
+    return Vocabulary(words, longer(known.counts, None)), Fitted._make([*arrays, *fitted[3:]])

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from jaxvec.config import ScoreOptions, TextOptions
+from jaxvec.config import EncoderOptions, ScoreOptions, TextOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, option
 
@@ -24,7 +24,30 @@ class QueryOptions(Options):
 
 
 @dataclass(frozen=True)
-class EvaluationOptions(ScoreOptions, TextOptions):
+class EncodeOptions(TextOptions, EncoderOptions):
+    tokenizer: str | None = option(
+        None,
+        "In place of the run's own, or of `words`.",
+        choices=("words", "simplified", "whitespace"),
+    )
+    fit_on: str | None = option(None, "Take IDF, frequencies and SIF's direction from this text.")
+    sif_a: float = option(1e-3, "SIF weighs a word by a / (a + its frequency).", positive=True)
+    expand_from: str | None = option(None, "Word vectors for the words that skip-thought lacks.")
+
+
+@dataclass(frozen=True)
+class WordNetOptions(Options):
+    wordnet: str | None = option(None, "WordNet's folder, if it is not in a usual place.")
+
+
+@dataclass(frozen=True)
+class RetrofitOptions(WordNetOptions, TextOptions):
+    hypernyms: bool = option(True, "Link WordNet's hypernyms too, not only its synonyms.")
+    iterations: int = option(10, "Rounds of averaging.", low=1, high=1000)
+
+
+@dataclass(frozen=True)
+class EvaluationOptions(ScoreOptions, EncodeOptions):
     sections: bool = option(True, "Also score each section of an analogy file.")
 
 

@@ -13,6 +13,7 @@ from jaxvec.errors import JaxvecError, Stopped
 COMMANDS = [
     *("train", "count", "sweep", "report"),
     *("neighbors", "analogy", "similarity", "odd", "evaluate", "export", "plot"),
+    *("encode", "documents", "thesaurus", "retrofit"),
 ]
 
 

@@ -47,8 +47,8 @@ def _is_number(cell: str) -> bool:
 
 
 def read_pairs(path: Path, encoding: str) -> list[Pair]:
-    """Rows of two words and a score: the first column of numbers after the words."""
-    rows = rows_of(path, encoding, lambda cells: any(map(_is_number, cells[2:])))
+    """Rows of two words or sentences and a score: the first column of numbers after them."""
+    rows = rows_of(path, encoding, lambda cells: len(cells) > 2 and any(map(_is_number, cells)))
     width = max(map(len, rows.values()), default=0)
     table = [cells + [""] * (width - len(cells)) for cells in rows.values()]
     filled = [i for i in range(width) if 2 * sum(bool(cells[i]) for cells in table) > len(table)]
@@ -58,6 +58,8 @@ def read_pairs(path: Path, encoding: str) -> list[Pair]:
     varied = sorted(text, key=lambda i: -len({cells[i] for cells in table}))
     words = sorted(varied[:2]) if len(text) >= 2 else filled[:2]
     scores = [i for i in numeric if len(words) == 2 and i > words[1]]
+    if not scores and len(text) >= 2:  # As in the STS benchmark. A running number is no score.
+        scores = [i for i in numeric if not all(cells[i].isdecimal() for cells in table[1:])][-1:]
     if not scores:
         raise JaxvecError(f"{path} has no rows of two words and then a score, as `cup mug 8.5`.")
     pairs = []

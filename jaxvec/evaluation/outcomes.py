@@ -6,15 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxvec import sentences
 from jaxvec.config import ScoreOptions
+from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import datasets
+from jaxvec.thesaurus.wordnet import Baseline
+from jaxvec.tool_options import EncodeOptions, EvaluationOptions
 from jaxvec.vectors import search
 from jaxvec.vectors.space import Vectors
 
 
 class Set(NamedTuple):
     name: str
-    kind: str  # similarity or analogy
+    kind: str  # similarity, analogy or relatedness
     items: list
 
 
@@ -32,7 +36,11 @@ class Outcome(NamedTuple):
 
 def read_sets(options: ScoreOptions, encoding: str) -> list[Set]:
     """A set is called by its file's name, or by its whole path if another has that name."""
-    readers: Any = {"similarity": datasets.read_pairs, "analogy": datasets.read_analogies}
+    readers: Any = {
+        "similarity": datasets.read_pairs,
+        "analogy": datasets.read_analogies,
+        "relatedness": datasets.read_pairs,
+    }
     given = [(kind, name) for kind in readers for name in dict.fromkeys(getattr(options, kind))]
     paths = [datasets.located(name) for _, name in given]
     names = Counter(path.name for path in paths)
@@ -42,40 +50,78 @@ def read_sets(options: ScoreOptions, encoding: str) -> list[Set]:
     ]
 
 
-def measure(vectors: Vectors, sets: Sequence[Set], options: ScoreOptions) -> list[Outcome]:
-    vectors = vectors.first(options.restrict_vocab)
-    # Case is folded, and the first (most frequent) spelling stands for all.
-    first: dict[str, int] = {}
-    spelling = np.array([first.setdefault(str(w).lower(), r) for r, w in enumerate(vectors.words)])
-
-    def rows(items: Sequence[Sequence[str]]) -> np.ndarray:
-        """[items, words] rows; -1 for an unknown word."""
-        words = {word for item in items for word in item}
-        found = {w: first[w.lower()] if w.lower() in first else vectors.find(w) for w in words}
-        return np.array([[-1 if found[w] is None else found[w] for w in item] for item in items])
-
+def measure(
+    subject: Vectors | Baseline, sets: Sequence[Set], options: EvaluationOptions
+) -> list[Outcome]:
+    measures = {"similarity": _cosines, "analogy": _answers}
+    words = isinstance(subject, Vectors) and _Words(subject, subject.first(options.restrict_vocab))
     outcomes = []
     for name, kind, items in sets:
-        ids = rows([item[:2] if kind == "similarity" else item.words for item in items])
-        known, values = ids.min(1) >= 0, np.full(len(ids), np.nan)
-        if kind == "similarity":
-            a, b = (search.unit(vectors.matrix[side]) for side in ids[known].T)
-            values[known] = (a * b).astype(np.float64).sum(1)
-            outcomes.append(Outcome(name, values, np.array([pair.score for pair in items])))
+        if isinstance(subject, Baseline):  # It knows only how alike two words are.
+            alike = (subject.similarity(*i[:2]) if kind == "similarity" else None for i in items)
+            values = np.array(list(alike), float)
+        elif words and kind in measures:
+            values = measures[kind](words, items, options)
         else:
-            values[known] = _right(vectors, spelling, ids[known], options.analogy_method)
+            values = _relatedness(subject, items, options)
+        if kind == "analogy":
             outcomes.append(Outcome(name, values, None, np.array([q.section for q in items])))
+        else:
+            outcomes.append(Outcome(name, values, np.array([pair.score for pair in items])))
     return outcomes
 
 
-def _right(vectors: Vectors, spelling: np.ndarray, ids: np.ndarray, method: str) -> np.ndarray:
-    """For [n, 4] rows. No spelling of a question's own words may be its answer."""
-    if not len(ids):
-        return np.zeros(0)
-    ids = spelling[ids]
-    distinct, questions = np.unique(ids[:, :3], return_inverse=True)
+class _Words(NamedTuple):
+    every: Vectors
+    allowed: Vectors
+
+    def look_up(self, items: Sequence[Sequence[str]]) -> tuple[Any, np.ndarray, np.ndarray, Any]:
+        """The distinct words' unit vectors, rows or -1, and which count; and the items' places.
+
+        Case is folded. Subwords cover a word that the vocabulary lacks, not one that is left out.
+        """
+        words, places = np.unique(np.array(items, object), return_inverse=True)
+        folded = self.allowed.folded
+        found = (folded.get(word.lower(), self.allowed.find(word)) for word in words)
+        rows = np.array([-1 if row is None else row for row in found])
+        vectors, known = self.allowed.with_unseen(words.tolist(), rows)
+        for place in np.flatnonzero(known & (rows < 0)):
+            known[place] = words[place] not in self.every
+        return search.unit(vectors), rows, known, places
+
+
+def _row_cosines(a: Any, b: Any, known: Any) -> np.ndarray:
+    return np.where(known, (a * b).astype(np.float64).sum(1), np.nan)
+
+
+def _cosines(words: _Words, pairs: list, options: EvaluationOptions) -> np.ndarray:
+    vectors, _, known, places = words.look_up([pair[:2] for pair in pairs])
+    return _row_cosines(vectors[places[:, 0]], vectors[places[:, 1]], known[places].all(1))
+
+
+def _relatedness(vectors: Vectors, pairs: list, options: EvaluationOptions) -> np.ndarray:
+    """A pair is covered if both of its sentences have a known word."""
+    if options.encoder == "ids":
+        raise JaxvecError("Word ids have no cosine. Choose another --encoder.")
+    how = {name: getattr(options, name) for name in EncodeOptions.names()}
+    encoded = sentences.encode(vectors, [each for pair in pairs for each in pair[:2]], **how)
+    known = (search.inverse_lengths(encoded) > 0).reshape(-1, 2).all(1)
+    encoded = search.unit(encoded)
+    return _row_cosines(encoded[0::2], encoded[1::2], known)
+
+
+def _answers(words: _Words, questions: list, options: EvaluationOptions) -> np.ndarray:
+    """No spelling of a question's own words may be its answer."""
+    terms, rows, known, places = words.look_up([question.words for question in questions])
+    covered = known[places].all(1) & (rows[places[:, 3]] >= 0)
+    values, vectors, places = np.full(len(places), np.nan), words.allowed, places[covered]
+    if not len(places):
+        return values
+    spelling = np.array([vectors.folded[str(word).lower()] for word in vectors.words])
+    ids = np.where(rows >= 0, spelling[rows], -1)[places]
     top = min(len(vectors), 1 + np.bincount(spelling)[ids[:, :3]].sum(1).max())
-    terms = search.unit(vectors.matrix[distinct])
-    found = spelling[vectors.searcher.best(terms, top, questions, search.METHODS[method])[0]]
+    combine = search.METHODS[options.analogy_method]
+    found = spelling[vectors.searcher.best(terms, top, places[:, :3], combine)[0]]
     allowed = (found[:, :, None] != ids[:, None, :3]).all(2)
-    return allowed.any(1) & (found[np.arange(len(ids)), allowed.argmax(1)] == ids[:, 3])
+    values[covered] = allowed.any(1) & (found[np.arange(len(ids)), allowed.argmax(1)] == ids[:, 3])
+    return values

@@ -9,8 +9,11 @@ import numpy as np
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes, statistics
 from jaxvec.evaluation.outcomes import Outcome
+from jaxvec.thesaurus.wordnet import Baseline
 from jaxvec.tool_options import EvaluationOptions
 from jaxvec.vectors.space import Vectors
+
+Subject = Vectors | Baseline
 
 CORRELATIONS = {"spearman": statistics.spearman, "pearson": statistics.pearson}
 
@@ -44,7 +47,7 @@ class Compared(NamedTuple):
 
 
 def evaluate(
-    vectors: Vectors | Sequence[Vectors] | Mapping[str, Vectors], **options: object
+    vectors: Subject | Sequence[Subject] | Mapping[str, Subject], **options: object
 ) -> list[Any]:
     """A `Score` for each file and metric, or `Compared` rows for a list or dict of vectors.
 
@@ -52,11 +55,11 @@ def evaluate(
     """
     chosen = EvaluationOptions.of(options)
     if not (sets := outcomes.read_sets(chosen, chosen.encoding)):
-        raise JaxvecError("Nothing to evaluate on. Give --similarity=FILE or --analogy=FILE.")
-    if isinstance(vectors, Vectors):
+        raise JaxvecError("Nothing to evaluate on. Give --similarity, --analogy or --relatedness.")
+    if isinstance(vectors, Subject):
         return summarised(outcomes.measure(vectors, sets, chosen), chosen.sections)
     named: Any = vectors if isinstance(vectors, Mapping) else dict(enumerate(vectors))
-    if not named or not all(isinstance(each, Vectors) for each in named.values()):
+    if not named or not all(isinstance(each, Subject) for each in named.values()):
         raise JaxvecError("Give Vectors, or a list or dict of them. jaxvec.load opens a path.")
     measured = {str(name): outcomes.measure(each, sets, chosen) for name, each in named.items()}
     return compared(measured, chosen.sections)

@@ -38,10 +38,11 @@ class Model(Protocol):
 class Examples(NamedTuple):
     """B hidden vectors a tile, each made from input rows, and the words that they predict."""
 
-    inputs: Array  # [n, I] ids
+    inputs: Array | None  # [n, I] ids
     bags: Array | None  # [n, B, I] the inputs that each averages; None if it is its own input
     targets: Array  # [n, C] ids
     weights: Array  # [n, B, C], or [n, B] if each hidden vector predicts only its own target
+    documents: Array | None = None  # [n, B] ids of one more row for each hidden vector
 
     @property
     def one_to_one(self) -> bool:
@@ -58,3 +59,16 @@ class Objective(Protocol):
 
     def loss(self, hidden: Array, rows: dict[str, Any], examples: Examples, batch: Any) -> Array:
         """The summed loss of `hidden`, [n, B, d]."""
+
+
+def uniform_tables(
+    shapes: dict[str, tuple[int, int]], objective: Objective, seed: int
+) -> dict[str, np.ndarray]:
+    """The objective's tables are zero, and the others uniform on ±0.5/√dim."""
+    tables = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    generator = np.random.default_rng(seed)
+    for table in (table for name, table in tables.items() if name not in objective.sizes()):
+        generator.random(dtype=np.float32, out=table)
+        table -= 0.5
+        table *= table.shape[1] ** -0.5
+    return tables

@@ -22,4 +22,15 @@ def cbow(tiles: Tiles, key: Array) -> Examples:
     return Examples(tiles.span, bags, tiles.centers, bags.max(-1))
 
 
-ENCODERS = {"skipgram": skipgram, "cbow": cbow}
+def dbow(tiles: Tiles, key: Array) -> Examples:
+    """PV-DBOW: its document predicts each center."""
+    present = (tiles.lines >= 0).astype(jnp.float32)
+    return Examples(None, None, tiles.centers, present, jnp.maximum(tiles.lines, 0))
+
+
+def dm(tiles: Tiles, key: Array) -> Examples:
+    """PV-DM: the mean of its document and its contexts predicts each center."""
+    return dbow(tiles, key)._replace(inputs=tiles.span, bags=cbow(tiles, key).bags)
+
+
+ENCODERS = {"skipgram": skipgram, "cbow": cbow, "dbow": dbow, "dm": dm}

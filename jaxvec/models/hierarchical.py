@@ -15,6 +15,7 @@ from jax import Array
 
 from jaxvec import losses
 from jaxvec.models.contracts import AllRows, Examples, Rows
+from jaxvec.models.packing import packed
 from jaxvec.models.products import scores
 from jaxvec.pipeline.huffman import Tree
 from jaxvec.pipeline.randomness import integers
@@ -130,16 +131,8 @@ def _pack(lengths: Array, share: float, key: Array) -> tuple[Array, Array, Array
     Returns each slot's path, its depth in that path, and its weight, all [n, slots].
     """
     slots = 8 * max(1, round(share * lengths.shape[1] / 8))
-    ends = jnp.cumsum(lengths, 1, jnp.int32)
-    need = ends[:, -1:]
+    need = lengths.sum(1, jnp.int32, keepdims=True)
     ring = jnp.maximum(need, slots)
     start = jnp.where(need > slots, integers(key, need.shape, ring), 0)
-    places = start + jnp.arange(slots, dtype=jnp.int32)
-    places = jnp.where(places < ring, places, places - ring)
-    # A slot's path is the number of ends passed on the way to it.
-    crossings = jnp.where(ends > start, ends - start, ends - start + ring)
-    marks = jnp.zeros_like(places).at[np.arange(len(ends))[:, None], crossings].add(1, mode="drop")
-    passed = (ends <= start).sum(1, jnp.int32, keepdims=True) + jnp.cumsum(marks, 1)
-    owners = passed % lengths.shape[1]
-    depths = places - jnp.take_along_axis(ends - lengths, owners, 1, mode="clip")
-    return owners, depths, (places < need) * ring.astype(jnp.float32) / slots
+    owners, depths, used = packed(lengths, slots, start)
+    return owners, depths, used * ring.astype(jnp.float32) / slots

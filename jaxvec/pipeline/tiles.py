@@ -21,6 +21,7 @@ class Tiles(NamedTuple):
     centers: Array  # [n, B] ids
     span: Array  # [n, C] ids
     weights: Array  # [n, B, C] of each pair; 0 outside the window, the line or the chunk
+    lines: Array  # [n, B] of the centers; negative on padding
 
     def draw_pairs(self, key: Array) -> Array:
         """[n, B, C] booleans: the pairs within word2vec's random radius, one for each center."""
@@ -64,10 +65,12 @@ class Tiling:
         return (self.window.weight(offsets) / held).astype(np.float32)
 
     def prepare(self, chunk: Array, key: Array) -> Kept:
-        """Subsamples a chunk, and lays out its tiles."""
+        """Subsamples a chunk, and lays out its tiles. A second column would number its lines."""
+        chunk, lines = (
+            chunk.T if chunk.ndim == 2 else (chunk, jnp.cumsum(chunk == LINE_END, dtype=jnp.int32))
+        )
         coins = uniform_at(fold(key, 0), jnp.cumsum(chunk != LINE_END, dtype=jnp.int32))
         kept = (chunk != LINE_END) & (coins < jnp.take(self.keep, chunk, mode="clip"))
-        lines = jnp.cumsum(chunk == LINE_END, dtype=jnp.int32)
         shift = integers(fold(key, 1), (), self.size)
         ends = shift + jnp.cumsum(kept, dtype=jnp.int32)
 
@@ -92,8 +95,11 @@ class Tiling:
             cut = jax.vmap(jax.lax.dynamic_slice_in_dim, (None, 0, None))
             return cut(values, starts, left + self.size + right)
 
-        span, lines = spans(kept.tokens), spans(kept.lines)
-        middle = slice(left, left + self.size)
+        return self.of_spans(spans(kept.tokens), spans(kept.lines))
+
+    def of_spans(self, span: Array, lines: Array) -> Tiles:
+        """From [n, C] ids with the tile's margins, and the line of each."""
+        middle = slice(self.margins[0], self.margins[0] + self.size)
         own = lines[:, middle, None]
         paired = (own == lines[:, None, :]) & (own >= 0)
-        return Tiles(span[:, middle], span, jnp.where(paired, self.pair_weights, 0))
+        return Tiles(span[:, middle], span, jnp.where(paired, self.pair_weights, 0), own[..., 0])

@@ -50,7 +50,7 @@ class Window(NamedTuple):
         """A ramp is the chance that a radius drawn evenly from 1..window reaches the offset."""
         inside = (offsets != 0) & (-self.left <= offsets) & (offsets <= self.right)
         distance = np.maximum(abs(offsets), 1)
-        ramp = (self.reach + 1 - distance) / self.reach
+        ramp = (self.reach + 1 - distance) / max(1, self.reach)
         return inside * {"flat": 1.0, "ramp": ramp, "harmonic": 1 / distance}[self.weights]
 
 

@@ -33,7 +33,7 @@ def of_corpus(config: Config, corpus: Corpus, tokenizer: str | None) -> Cooccurr
     )
     verb = "Reused the counts of" if reused else "Counted"
     progress.say(f"{verb} {len(cells.values):,} pairs of words.", config.runtime.progress)
-    return Cooccurrence(corpus.vocabulary, cells, digest, tokenizer)
+    return Cooccurrence(corpus.vocabulary, cells, digest, tokenizer, corpus.phrases)
 
 
 def of_files(path: Path, vocab: Path | None, options: CacheOptions) -> Cooccurrence:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxvec import progress
-from jaxvec.config import WORD2VEC, Config
+from jaxvec.config import PREDICTING, Config
 from jaxvec.errors import JaxvecError, Stopped
 from jaxvec.journal import journal
 from jaxvec.pipeline.blocks import Chunking
@@ -19,6 +19,8 @@ from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Table, Tables
 from jaxvec.vectors import workdir
 
+_OUTPUTS = ("outputs", "top_nodes", "deep_nodes")
+
 
 class Training(NamedTuple):
     """What a recipe hands over."""
@@ -27,7 +29,7 @@ class Training(NamedTuple):
     vocabulary: Vocabulary
     digest: str  # Of the data.
     feed: Chunking
-    feed_of: Callable[[Corpus], Chunking]  # For held-out text.
+    feed_of: Callable[[Corpus], Chunking] | None  # For held-out text.
     start: Callable[[], dict[str, np.ndarray]]
     result: Callable[[Tables], Fitted]
 
@@ -35,8 +37,8 @@ class Training(NamedTuple):
 def run(config: Config, training: Training, job: Job) -> Fitted:
     trainer, feed = training.trainer, training.feed
     options, dim = config.optimizer, config.model.dim
-    layout = hardware.layout(config, trainer.model.shapes(dim)["inputs"][1])
-    steady = config.model.model in WORD2VEC and not job.earlier
+    layout = hardware.layout(config, max(width for _, width in trainer.model.shapes(dim).values()))
+    steady = config.model.model in PREDICTING and not job.earlier
     plan = loop.Plan(
         trainer, feed, layout, options.epochs, options.seed, config.runtime.deterministic, steady
     )
@@ -50,7 +52,7 @@ def run(config: Config, training: Training, job: Job) -> Fitted:
         if state.round == plan.rounds:  # It was killed while it wrote its vectors.
             return training.result(state.tables)
         state = _train(config, training, job, plan, state, saver)
-        outputs = (table.values for name, table in state.tables.items() if name != "inputs")
+        outputs = (table.values for name, table in state.tables.items() if name in _OUTPUTS)
         if not any(map(np.any, outputs)) and len(training.vocabulary.words) > 1:
             raise JaxvecError("Subsampling left no pair of words to train on. Use --sample=0.")
         late: BaseException | None = None

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from jaxvec.config import Config
+from jaxvec.config import Config, ScoreOptions
 from jaxvec.recipes import Job
 from jaxvec.text import vocabulary
 from jaxvec.text.corpus import encode
+from jaxvec.tool_options import EvaluationOptions
 from jaxvec.training import held_out
 from jaxvec.training.step import Tables
-from jaxvec.vectors.space import Vectors
 
 if TYPE_CHECKING:
     from jaxvec.recipes.session import Training
@@ -25,10 +25,12 @@ def scorer(config: Config, training: "Training", job: Job) -> Callable[[Tables],
     from jaxvec.evaluation import outcomes, scores  # SciPy's statistics are slow to import.
 
     sets = outcomes.read_sets(watch, "utf-8")
-    if watch.held_out:
+    how = EvaluationOptions(**{name: getattr(watch, name) for name in ScoreOptions.names()})
+    if watch.held_out and training.feed_of:
         same_words = vocabulary.fixed(training.vocabulary.words)
+        reading = config.replace(max_tokens=None).corpus
         feed = training.feed_of(
-            encode(watch.held_out, config.replace(max_tokens=None).corpus, job.output, same_words)
+            encode(watch.held_out, reading, job.output, same_words, job.phrases, "\n")
         )
 
     def score(tables: Tables) -> Scores:
@@ -36,10 +38,8 @@ def scorer(config: Config, training: "Training", job: Job) -> Callable[[Tables],
         if feed:
             values["held_out_loss"] = held_out.mean_loss(training.trainer, tables, feed)
         if sets:
-            vectors = Vectors(
-                training.vocabulary.words, training.result(tables).vectors, job.tokenizer
-            )
-            for each in scores.summarised(outcomes.measure(vectors, sets, watch)):
+            vectors = training.result(tables).result(config, training.vocabulary, job)
+            for each in scores.summarised(outcomes.measure(vectors, sets, how)):
                 values[f"{each.dataset}/{each.metric}"] = each.value
         return values
 

@@ -1,29 +1,34 @@
 """Skip-gram and CBOW, from the encoded corpus."""
 
+from typing import Any
+
 import numpy as np
+from scipy.sparse import csr_array
 
 from jaxvec.config import Config
-from jaxvec.models.contracts import Objective
+from jaxvec.errors import JaxvecError
 from jaxvec.models.encoders import ENCODERS
-from jaxvec.models.hierarchical import Hierarchical
-from jaxvec.models.negative import Negative
-from jaxvec.models.softmax import Softmax
+from jaxvec.models.subwords import Subwords
 from jaxvec.models.word2vec import Word2vec
-from jaxvec.pipeline import blocks, huffman
+from jaxvec.pipeline import blocks
 from jaxvec.pipeline.noise import noise
 from jaxvec.pipeline.stream import Stream
 from jaxvec.pipeline.tiles import Tiling
 from jaxvec.pipeline.window import Window, keep_probabilities
 from jaxvec.recipes import Fitted, Job, descent, session
+from jaxvec.recipes.objectives import objective_of
 from jaxvec.recipes.word2vec_defaults import kept_counts, with_sample
 from jaxvec.recipes.word2vec_defaults import resolve as resolve
 from jaxvec.text.corpus import Corpus
+from jaxvec.text.ngrams import buckets_of
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
 
 
 def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
-    parts, words = trainer(config, corpus), corpus.vocabulary.words
+    words = corpus.vocabulary.words
+    buckets, grams = _subwords(config, corpus)
+    parts = trainer(config, corpus, grams)
 
     def feed_of(text: Corpus) -> blocks.Chunking:
         assert config.optimizer.round_size
@@ -40,7 +45,11 @@ def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
 
     def result(tables: Tables) -> Fitted:
         contexts = tables["outputs"].values if "outputs" in tables else None
-        return Fitted(tables["inputs"].values, contexts)
+        if grams is None:
+            return Fitted(tables["inputs"].values, contexts)
+        table, order = tables["subwords"].values, np.argsort(buckets)
+        means = (tables["inputs"].values + grams @ table) / (1 + grams.sum(1))[:, None]
+        return Fitted(means, contexts, more={"subwords": table[order], "buckets": buckets[order]})
 
     training = session.Training(
         parts, corpus.vocabulary, corpus.digest, feed_of(corpus), feed_of, start, result
@@ -48,45 +57,39 @@ def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
     return session.run(config, training, job)
 
 
-def trainer(config: Config, corpus: Corpus) -> Trainer:
-    options, counts = config.optimizer, corpus.vocabulary.counts
-    assert options.tile_size and options.batch_size
-    tiling = Tiling(
-        keep_probabilities(counts, config.window.sample),
-        Window.of(config.window, corpus),
-        size=options.tile_size,
-        count=options.batch_size // options.tile_size,
-        halo=options.halo is not False,
-    )
+def _subwords(config: Config, corpus: Corpus) -> tuple[Any, csr_array | None]:
+    """The buckets that the vocabulary uses, most used first, and each word's counts of them."""
+    if not (options := config.subwords).subwords:
+        return None, None
+    grams = buckets_of(corpus.vocabulary.words, options.min_n, options.max_n, options.buckets)
+    if not grams.nnz:
+        raise JaxvecError(f"No word is long enough for --min_n={options.min_n}. Lower it.")
+    use = kept_counts(config, corpus) @ grams
+    buckets = np.argsort(-use, kind="stable")[: np.count_nonzero(use)]
+    return buckets, grams[:, buckets]
+
+
+def trainer(config: Config, corpus: Corpus, grams: csr_array | None = None) -> Trainer:
+    counts, kept = corpus.vocabulary.counts, kept_counts(config, corpus)
+    pooled = config.runtime.parallel != "exact"
     model = Word2vec(
-        _objective(config, corpus),
+        objective_of(config, counts, kept),
         ENCODERS[config.model.model],
         len(counts),
         undivided=config.model.cbow_gradient == "undivided",
+        subwords=None if grams is None else Subwords.of(grams, kept / kept.sum(), pooled),
     )
-    return Trainer(model, tiling, descent.descent_of(config))
+    keep, window = (
+        keep_probabilities(counts, config.window.sample),
+        Window.of(config.window, corpus),
+    )
+    return Trainer(model, tiling_of(config, keep, window), descent.descent_of(config))
 
 
-def _objective(config: Config, corpus: Corpus) -> Objective:
-    counts, options = corpus.vocabulary.counts, config.noise
-    if config.model.objective == "negative":
-        assert options.shared_negatives is not None
-        loss = descent.loss_of(config)
-        drawn = noise(counts, options.noise_exponent)
-        return Negative(drawn, options.negatives, options.shared_negatives, loss)
-    kept = kept_counts(config, corpus)
-    frequencies = (kept / kept.sum()).astype(np.float32)
-    if config.model.objective == "softmax":
-        return Softmax(frequencies)
-    assert config.model.path_slots
-    one_to_one = config.model.model == "cbow"
-    return Hierarchical.of(
-        huffman.tree(counts),
-        frequencies,
-        config.model.path_slots,
-        one_to_one,
-        config.runtime.parallel != "exact",
-    )
+def tiling_of(config: Config, keep: np.ndarray, window: Window) -> Tiling:
+    size, batch = config.optimizer.tile_size, config.optimizer.batch_size
+    assert size and batch
+    return Tiling(keep, window, size, batch // size, halo=config.optimizer.halo is not False)
 
 
 def stream(config: Config, corpus: Corpus) -> Stream:

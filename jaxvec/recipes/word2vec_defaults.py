@@ -17,6 +17,7 @@ _SGD_RATES = {
     ("cbow", "negative"): 0.05,
     ("cbow", "hierarchical"): 0.04,
     ("cbow", "softmax"): 0.05,
+    ("doc2vec", "negative"): 0.05,
 }
 _OTHER_RATES = {"adagrad": 0.25, "adam": 0.02}
 # The batch and the round. A replica's batch stays in its core's cache.
@@ -39,12 +40,16 @@ def with_sample(config: Config, corpus: Corpus) -> Config:
 def resolve(config: Config, corpus: Corpus) -> Config:
     config = with_sample(config, corpus)
     objective, kept = config.model.objective, kept_counts(config, corpus)
-    reach = Window.of(config.window, corpus).reach
+    documents = corpus.filled.sum() if config.model.model == "doc2vec" else 0
+    reach = config.window.window if documents else Window.of(config.window, corpus).reach
     tile = _tile_size(config, reach)
     enlarged = (config.model.model, objective) == ("skipgram", "negative") and tile > 1
     replicas = Sizes(tile, *_REPLICAS[objective])
     exact = Sizes(max(tile, enlarged * _LARGE_TILE), *_EXACT[objective])
-    config = with_sizes(config, len(kept), len(corpus.ids), kept.sum(), replicas, exact)
+    # As many rows as two equal tables would have. A word brings about eight new n-grams.
+    grams = min(config.subwords.buckets, 8 * len(kept)) * config.subwords.subwords
+    rows = len(kept) + int(documents + grams) // 2
+    config = with_sizes(config, rows, len(corpus.ids), kept.sum(), replicas, exact)
 
     tile = config.optimizer.tile_size or tile
     if config.optimizer.halo is False and tile <= reach:
@@ -63,7 +68,7 @@ def _round_up(value: float, multiple: int) -> int:
 
 
 def _tile_size(config: Config, reach: int) -> int:
-    if config.model.model == "cbow":
+    if config.model.model != "skipgram":
         least = 24 if config.model.objective == "negative" else 16
         return min(64, max(least, _round_up(1.5 * reach, 16)))
     if config.noise.shared_negatives == 0:
@@ -76,7 +81,7 @@ def _pairs(config: Config, corpus: Corpus) -> float:
     mean_line = corpus.tokens / (len(corpus.ids) - corpus.tokens)
     return (
         1
-        if config.model.model == "cbow"
+        if config.model.model != "skipgram"
         else min(Window.of(config.window, corpus).total, mean_line)
     )
 
@@ -95,4 +100,4 @@ def _shared_negatives(config: Config, corpus: Corpus, tile: int) -> int:
     """Enough that one stands for about two of the negatives that a center would draw itself."""
     own = config.noise.negatives * _pairs(config, corpus)
     least = max(min(own / 2, 128), 2 * config.noise.negatives, tile / 2)
-    return _round_up(least, 4 if config.model.model == "cbow" else 16)
+    return _round_up(least, 16 if config.model.model == "skipgram" else 4)

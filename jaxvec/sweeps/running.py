@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from jaxvec import api, progress, record
-from jaxvec.config import TEXT_ONLY, TRAINED, CorpusOptions, ScoreOptions
+from jaxvec.config import BY_LINE, TEXT_ONLY, TRAINED, CorpusOptions, ScoreOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes
 from jaxvec.files import PathLike, path_of
@@ -18,7 +18,7 @@ from jaxvec.tool_options import SweepOptions
 from jaxvec.vectors import workdir as runs
 from jaxvec.vectors.earlier import Earlier
 
-_SETS = ("similarity", "analogy")
+_SETS = ("similarity", "analogy", "relatedness")
 
 
 def sweep(
@@ -45,10 +45,14 @@ def sweep(
         raise JaxvecError(f"{workdir} holds a single run. Choose another --workdir for the sweep.")
     if corpus is not None:
         # An iterator can be read once, and each way of reading a corpus needs it.
-        again = isinstance(corpus, Iterator) and vary.keys() & {*CorpusOptions.names(), "init_from"}
+        again = isinstance(corpus, Iterator) and vary.keys() & {
+            *CorpusOptions.names(),
+            "init_from",
+            "model",
+        }
         options["corpus"] = [list(line) for line in corpus] if again else corpus  # type: ignore[arg-type, union-attr]
     points = grid.points(options, vary, chosen.seeds)
-    sets = {digest(each.items): each for each in outcomes.read_sets(scoring, "utf-8")}
+    sets = {digest(each[1:]): each for each in outcomes.read_sets(scoring, "utf-8")}
     trials = _planned(points, [name for name in vary if name != "seed"], sets, store, shown)
 
     own = trials[chosen.share]
@@ -83,7 +87,8 @@ def _planned(
     began = time.time()
     for point in points:
         config, paths = point.config, paths_in(point.corpus)
-        reading = str(paths or id(point.corpus)), config.corpus, config.model.init_from
+        way = config.model.model in BY_LINE and config.model.model
+        reading = str(paths or id(point.corpus)), config.corpus, config.model.init_from, way
         if reading not in corpora:
             earlier = Earlier.named(config.model.init_from)
             encoded = api.encoded(point.corpus, **point.options, progress=shown)

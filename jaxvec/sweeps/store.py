@@ -14,7 +14,7 @@ from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.outcomes import Outcome
 
 FORMAT_VERSION = 1
-SCORING = ["analogy_method", "restrict_vocab", "table"]  # Varied without training again.
+SCORING = ["analogy_method", "restrict_vocab", "table", "encoder"]  # Varied without training again.
 
 
 def digest(value: Any) -> str:

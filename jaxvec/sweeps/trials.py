@@ -4,11 +4,11 @@ import traceback
 from typing import Any, NamedTuple
 
 from jaxvec import api
-from jaxvec.config import ScoreOptions
 from jaxvec.errors import BusyError, DivergedError, JaxvecError
 from jaxvec.evaluation import outcomes
-from jaxvec.sweeps.store import Entry, Store
+from jaxvec.sweeps.store import SCORING, Entry, Store
 from jaxvec.text.corpus import Corpus
+from jaxvec.tool_options import EvaluationOptions
 from jaxvec.vectors import workdir
 
 
@@ -66,8 +66,10 @@ def perform(trial: Trial) -> str:
 
 def _score(trial: Trial, entry: Entry) -> None:
     store, settings = trial.store, entry.settings
-    vectors = workdir.load(store.workdir(entry.trial), table=settings["table"])
-    how = ScoreOptions(settings["analogy_method"], restrict_vocab=settings["restrict_vocab"])
+    vectors = workdir.load(
+        store.workdir(entry.trial), trial.options.get("loss"), table=settings["table"]
+    )
+    how = EvaluationOptions(**{name: settings[name] for name in SCORING if name != "table"})
     sets = {key: each for key, each in trial.sets.items() if not store.scored(entry, key).exists()}
     for key, outcome in zip(sets, outcomes.measure(vectors, list(sets.values()), how), strict=True):
         store.write_outcome(entry, key, outcome)

@@ -1,5 +1,6 @@
 """The encoded corpus: text read once into a memory-mapped file of word ids."""
 
+import dataclasses
 import hashlib
 import json
 import os
@@ -9,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,8 @@ from jaxvec import parallel
 from jaxvec.config import CorpusOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike
-from jaxvec.text import pieces, sources, vocabulary
+from jaxvec.text import phrases, pieces, sources, vocabulary
+from jaxvec.text.phrases import Passes
 from jaxvec.text.tokenizers import TOKENIZERS
 from jaxvec.text.vocabulary import Vocabulary, Word
 
@@ -38,7 +40,9 @@ class Corpus:
     words_read: int
     changes: pieces.Changes
     digest: str  # SHA-256 of the ids and the words
-    sources: list[str] | None  # The paths that it was read from.
+    filled: np.ndarray  # [lines read] booleans: those that kept a word, and so are in `ids`
+    phrases: Passes = ()
+    sources: list[str] | None = None  # The paths that it was read from.
 
     @property
     def tokens(self) -> int:
@@ -50,6 +54,8 @@ class Corpus:
             f"Read {self.tokens_read:,} tokens of {self.words_read:,} words; "
             f"kept {self.tokens:,} tokens of {len(self.vocabulary.words):,} words."
         )
+        if self.phrases:
+            text += f"\nPhrases join {sum(map(len, self.phrases)):,} pairs of words."
         total, changed, examples = self.changes
         if not changed:
             return f"{text}\nNormalising changed nothing."
@@ -75,34 +81,56 @@ def encode(
     options: CorpusOptions,
     scratch: Path | None = None,
     choose: vocabulary.Chooser = vocabulary.choose,
+    known: Passes = (),
+    between: str = "",
 ) -> Corpus:
-    """Reads `source` once. The id file lies in `scratch`, and is gone when the corpus is."""
+    """Reads `source` once. The id file lies in `scratch`, and is gone when the corpus is.
+
+    `known` phrases are joined in place of new ones, and `between` is put after each file.
+    """
     paths = paths_in(source)
     if not paths and not isinstance(source, Iterable):
         raise JaxvecError(f"A corpus is a path or an iterable of token lists, not {source!r:.60}.")
-    parts = _tokenize(paths, options) if paths else pieces.from_lines(cast(Iterable, source))
-    with tempfile.TemporaryFile(dir=scratch) as file:
-        seen, counts, changes = _write_provisional(pieces.first(parts, options.max_tokens), file)
+
+    def checked(seen: Sequence[Word], *rest: Any) -> Any:
         if not seen:
             name = " ".join(["The corpus", *(paths or [])])
             raise JaxvecError(f"{name} holds no words. Give --corpus some text.")
+        return choose(seen, *rest)
+
+    if paths:
+        parts = tokenized(sources.texts(paths, options.encoding, between), options.tokenizer)
+    else:
+        parts = pieces.from_lines(cast(Iterable, source))
+    return dataclasses.replace(from_pieces(parts, options, scratch, checked, known), sources=paths)
+
+
+def tokenized(texts: sources.Texts, name: str) -> Iterator[pieces.Piece]:
+    tokenizer = TOKENIZERS[name]
+    parts = sources.pieces(texts, tokenizer.boundaries)
+    return parallel.mapped(lambda text: pieces.from_text(text, tokenizer), parts, _THREADS)
+
+
+def from_pieces(
+    parts: Iterable[pieces.Piece],
+    options: CorpusOptions,
+    scratch: Path | None,
+    choose: vocabulary.Chooser,
+    known: Passes,
+) -> Corpus:
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        seen, counts, changes = _write_provisional(pieces.first(parts, options.max_tokens), file)
+        read = int(counts.sum()), len(seen)
+        if seen and (known or options.phrases):
+            seen, counts, known = phrases.joined(file, seen, counts, options, known)
         chosen, final_ids = choose(seen, counts, options)
-        longest_line = _rewrite(file, final_ids)
+        longest_line, filled = _rewrite(file, final_ids)
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256")
         digest.update(json.dumps(chosen.words).encode())
-        ids = np.memmap(file, np.int32, "r")
+        ids = np.asarray(np.memmap(file, np.int32, "r") if filled.any() else [], np.int32)
     pa.default_memory_pool().release_unused()
-    read = int(counts.sum())
-    return Corpus(
-        np.asarray(ids), chosen, longest_line, read, len(seen), changes, digest.hexdigest(), paths
-    )
-
-
-def _tokenize(paths: list[str], options: CorpusOptions) -> Iterator[pieces.Piece]:
-    tokenizer = TOKENIZERS[options.tokenizer]
-    texts = sources.pieces(paths, options.encoding, tokenizer.boundaries)
-    return parallel.mapped(lambda text: pieces.from_text(text, tokenizer), texts, _THREADS)
+    return Corpus(ids, chosen, longest_line, *read, changes, digest.hexdigest(), filled, known)
 
 
 def _write_provisional(
@@ -122,8 +150,9 @@ def _write_provisional(
     return cast(list[Word], list(numbers)[1:]), counts[1 : len(numbers)], changes
 
 
-def _rewrite(file: IO[bytes], final_ids: np.ndarray) -> int:
-    """Puts final ids in place, less rare words and empty lines; returns the longest line."""
+def _rewrite(file: IO[bytes], final_ids: np.ndarray) -> tuple[int, np.ndarray]:
+    """Puts final ids in place, less rare words and empty lines. Gives the longest, and `filled`."""
+    filled = [np.zeros(0, bool)]
     lookup = np.insert(final_ids, 0, LINE_END)
     read = written = longest = open_line = 0
     file.seek(0)
@@ -134,8 +163,9 @@ def _rewrite(file: IO[bytes], final_ids: np.ndarray) -> int:
         ends = np.flatnonzero(ids == LINE_END)
         lengths = np.diff(ends, prepend=-1 - open_line, append=len(ids)) - 1
         longest, open_line = max(longest, int(lengths.max())), int(lengths[-1])
+        filled.append(lengths[:-1] > 0)
         file.seek(written)
         written += file.write(np.delete(ids, ends[lengths[:-1] == 0]).data)
         file.seek(read)
     file.truncate(written)
-    return longest
+    return longest, np.concatenate(filled)

@@ -13,9 +13,16 @@ from jaxvec.text import named
 PIECE_CHARACTERS = 2**22
 
 
-def pieces(sources: Sequence[files.PathLike], encoding: str, boundaries: str) -> Iterator[str]:
+Texts = Iterable[tuple[str, Iterable[str]]]  # A name for messages, and text that ends a line.
+
+
+def texts(sources: Sequence[files.PathLike], encoding: str, between: str = "") -> Texts:
+    """Each file's text and then `between`. Every source is found before any is read."""
+    return [text for source in sources for text in _texts(os.fspath(source), encoding, between)]
+
+
+def pieces(texts: Texts, boundaries: str) -> Iterator[str]:
     """All the text, in large pieces that each end on one of the characters in `boundaries`."""
-    texts = [text for source in sources for text in _texts(os.fspath(source), encoding)]
     parts: list[str] = []
     size = 0
     for name, text in texts:
@@ -32,20 +39,27 @@ def pieces(sources: Sequence[files.PathLike], encoding: str, boundaries: str) ->
                         "Put spaces between its tokens."
                     )
                 yield piece[:cut]
-        parts.append("\n")  # No window reaches from one file into the next.
     yield "".join(parts)
 
 
-def _texts(source: str, encoding: str) -> Iterator[tuple[str, Iterable[str]]]:
+def _ended(path: Path | zipfile.Path, encoding: str, between: str) -> Iterator[str]:
+    """No window reaches from one file into the next."""
+    part = "\n"
+    for part in files.read_text(path, encoding, PIECE_CHARACTERS):
+        yield part
+    yield "\n" * (not part.endswith("\n")) + between
+
+
+def _texts(source: str, encoding: str, between: str) -> Iterator[tuple[str, Iterable[str]]]:
     """The name and the lazily read text of each file in a source."""
     if source == "docstrings" and not Path(source).exists():
         yield source, named.docstrings()
         return
     for path in _paths(source):
         if path.suffix.lower() == ".zip":
-            yield str(path), _archive_text(path, encoding)
+            yield str(path), _archive_text(path, encoding, between)
         else:
-            yield str(path), files.read_text(path, encoding, PIECE_CHARACTERS)
+            yield str(path), _ended(path, encoding, between)
 
 
 def _paths(source: str) -> list[Path]:
@@ -60,7 +74,7 @@ def _paths(source: str) -> list[Path]:
     found = {path for match in sorted(matches) for path in _files_below(match, folders)}
     if not found:
         raise JaxvecError(
-            f"No file found at {source[:200]!r}. Give --corpus a file, a folder, a glob, "
+            f"No file found at {source[:200]!r}. Give a file, a folder, a glob, "
             "`docstrings` or `text8`; in Python, text in memory goes in as lists of tokens."
         )
     return sorted(found)
@@ -77,15 +91,14 @@ def _files_below(path: Path, folders: set[Path]) -> Iterator[Path]:
                 yield from _files_below(child, folders)
 
 
-def _archive_text(path: Path, encoding: str) -> Iterator[str]:
+def _archive_text(path: Path, encoding: str, between: str) -> Iterator[str]:
     with files.reading(path) as stream, zipfile.ZipFile(stream) as archive:
         root = zipfile.Path(archive)
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             if member.flag_bits & 1:
                 raise JaxvecError(f"{path} is encrypted. Unpack it first.")
             if not member.is_dir() and _visible(Path(member.filename).parts):
-                yield from files.read_text(root / member.filename, encoding, PIECE_CHARACTERS)
-                yield "\n"
+                yield from _ended(root / member.filename, encoding, between)
 
 
 def _visible(parts: Iterable[str]) -> bool:

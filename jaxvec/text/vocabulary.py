@@ -30,7 +30,7 @@ def choose(
     """The frequent words, and all that are marked as `old`, which `max_vocab` does not count."""
     order = np.argsort(-counts, kind="stable")
     old = np.zeros(len(seen), bool) if old is None else old
-    kept = order[(counts[order] >= options.min_count) | old[order]]
+    kept = order[(counts[order] >= options.min_count) | (old & (counts > 0))[order]]
     if not len(kept):
         raise JaxvecError(
             f"--min_count={options.min_count} leaves no words: the most frequent one has a "
@@ -57,6 +57,13 @@ def choose(
     if unknown is not None:
         ids[ids == DROPPED] = ids[unknown]
     return Vocabulary([seen[index] for index in kept.tolist()], counts[kept]), ids
+
+
+def every(
+    seen: Sequence[Word], counts: np.ndarray, options: CorpusOptions
+) -> tuple[Vocabulary, np.ndarray]:
+    """All words, in the order that they appear."""
+    return Vocabulary(list(seen), counts), np.arange(len(seen), dtype=np.int32)
 
 
 def grown(old: Container[str]) -> Chooser:

@@ -1,5 +1,6 @@
 """The public co-occurrence matrix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +25,7 @@ class Cooccurrence:
     cells: Cells
     digest: str  # SHA-256 of what was counted, and how
     tokenizer: str | None = None
+    phrases: Sequence = ()
 
     def __repr__(self) -> str:
         return f"Cooccurrence({len(self.words):,} words, {len(self.cells.values):,} cells)"

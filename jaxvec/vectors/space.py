@@ -15,6 +15,7 @@ from jaxvec.text.vocabulary import Word
 from jaxvec.tool_options import QueryOptions
 from jaxvec.vectors import search
 from jaxvec.vectors.search import dense, unit
+from jaxvec.vectors.trained import Trained
 
 Term = Word | np.ndarray
 Query = Term | Sequence[Term]  # Several terms stand for the sum of their unit vectors.
@@ -30,6 +31,7 @@ class Vectors:
     words: list[Word]
     matrix: Any  # [V, d] float32: a NumPy array, or a SciPy CSR array if the vectors are sparse
     tokenizer: str | None = None
+    trained: Trained | None = None  # If they are a run's.
 
     def __post_init__(self) -> None:
         if len(self.matrix.shape) != 2 or self.matrix.shape[0] != len(self.words):
@@ -48,8 +50,38 @@ class Vectors:
         return self.find(word) is not None
 
     def __getitem__(self, word: Word) -> np.ndarray:
+        """With subwords, a word that is not `in` the vectors has one too."""
+        if word not in self and self.has_subwords:
+            vectors, found = self.with_unseen([word], np.array([-1]))
+            if found[0]:
+                return vectors[0]
         row = self.index(word)
         return dense(self.matrix[row : row + 1])[0]
+
+    @property
+    def has_subwords(self) -> bool:
+        return bool(self.trained and self.trained.options.get("subwords"))
+
+    @cached_property
+    def documents(self) -> "Vectors":
+        """A doc2vec run's documents. Their `words` are the corpus's lines, counted from 0."""
+        if not self.trained or (matrix := self.trained.array("documents")) is None:
+            raise JaxvecError("Only a run of --model=doc2vec has documents.")
+        return Vectors(list(range(len(matrix))), matrix)
+
+    @cached_property
+    def folded(self) -> dict[str, int]:
+        """The row of each lower-cased word: that of its first, most frequent spelling."""
+        return {str(self.words[row]).lower(): row for row in range(len(self) - 1, -1, -1)}
+
+    def with_unseen(self, words: Sequence[Word], rows: np.ndarray) -> tuple[Any, np.ndarray]:
+        """The vectors of words at `rows`, or at -1 from their subwords, and which have one."""
+        vectors, found = self.matrix[rows], rows >= 0
+        if self.trained and self.has_subwords and len(unseen := np.flatnonzero(~found)):
+            spelled = [self._normalised(words[place]) or words[place] for place in unseen.tolist()]
+            vectors[unseen] = self.trained.from_subwords(spelled)
+            found[unseen] = vectors[unseen].any(1)
+        return vectors, found
 
     @property
     def sparse(self) -> bool:
@@ -78,8 +110,14 @@ class Vectors:
             return self.rows.get(str(word))
         if word.removeprefix("-").isdecimal() and len(word) < 40 and int(word) in self.rows:
             return self.rows[int(word)]
-        tokens = TOKENIZERS[self.tokenizer].split(word) if self.tokenizer else []
-        return self.rows.get(tokens[0]) if len(tokens) == 1 else None
+        normalised = self._normalised(word)
+        return self.rows.get(normalised) if normalised else None
+
+    def _normalised(self, word: Word) -> str | None:
+        """Several tokens are one only as a phrase."""
+        tokens = TOKENIZERS[self.tokenizer].split(str(word)) if self.tokenizer else []
+        joined = self.trained and self.trained.phrases
+        return "_".join(tokens) if len(tokens) == 1 or joined else None
 
     def index(self, word: Word) -> int:
         """Like `find`, but raises UnknownWordError."""

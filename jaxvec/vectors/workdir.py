@@ -1,6 +1,6 @@
 """A run's folder: its record, metrics and vectors. `docs/formats.md` describes the files."""
 
-import dataclasses
+import functools
 import json
 import uuid
 import zipfile
@@ -15,9 +15,11 @@ import numpy as np
 from jaxvec import files
 from jaxvec.errors import BusyError, JaxvecError
 from jaxvec.tool_options import LoadOptions
+from jaxvec.user_losses import BUILT_IN
 from jaxvec.vectors.space import Vectors
+from jaxvec.vectors.trained import Trained
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 RECORD = "config.json"
 FLAGS = "repeat.flags"
@@ -31,6 +33,8 @@ CONTEXTS = "contexts.npy"
 BIASES = "biases.npy"
 VECTORS = "vectors.npy"  # Written after the other arrays: a run is finished once it exists.
 SPARSE_VECTORS = "vectors.npz"  # In place of VECTORS.
+PHRASES = "phrases.json"
+_MORE = ("documents", "subwords", "buckets", "network", "idf")
 _LOCK = ".lock"
 _CONTENTS = (
     CHECKPOINTS,
@@ -42,14 +46,19 @@ _CONTENTS = (
     COUNTS,
     CONTEXTS,
     BIASES,
+    PHRASES,
+    *(f"{name}.npy" for name in _MORE),
     VECTORS,
     SPARSE_VECTORS,
     RECORD,
 )
 
 
-def load(path: files.PathLike, **options: object) -> Vectors:
-    """A finished run's vectors, memory-mapped, or a vector file's. The keywords are LoadOptions."""
+def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
+    """A finished run's vectors, memory-mapped, or a vector file's. The keywords are LoadOptions.
+
+    Code that a run names is never run, so doc2vec needs a user's own `loss` again to infer.
+    """
     path, chosen = files.path_of(path), LoadOptions.of(options)
     if not path.is_dir():
         from jaxvec.vectors import formats  # Arrow would double the time of a query on a run.
@@ -62,9 +71,13 @@ def load(path: files.PathLike, **options: object) -> Vectors:
         raise JaxvecError(f"{path} holds no finished run. Give a workdir or a vector file.")
     with _undamaged(path):
         words = json.loads((path / WORDS).read_bytes())
+        phrases = json.loads((path / PHRASES).read_bytes()) if (path / PHRASES).exists() else ()
+    stored = record["options"]
+    stored = stored | {"loss": stored["loss"] if stored.get("loss") in BUILT_IN else loss}
+    trained = Trained(stored, functools.partial(_named_array, path.absolute()), phrases)
     sparse = (path / SPARSE_VECTORS).exists()
     matrix = load_array(path, SPARSE_VECTORS if sparse else VECTORS, len(words))
-    vectors = Vectors(words, matrix, record["tokenizer"]).first(chosen.limit)
+    vectors = Vectors(words, matrix, record["tokenizer"], trained).first(chosen.limit)
     summed = record["options"].get("add_context", False)
     if chosen.table in (None, "sum" if summed else "word"):
         return vectors
@@ -76,13 +89,21 @@ def load(path: files.PathLike, **options: object) -> Vectors:
     matrix = contexts[: len(vectors)]
     if chosen.table != "context":
         matrix = vectors.matrix - matrix if summed else vectors.matrix + matrix
-    return dataclasses.replace(vectors, matrix=matrix)
+    return Vectors(
+        vectors.words, matrix, vectors.tokenizer, Trained({}, dict[str, Any]().get, phrases)
+    )
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:
     """A file of JSON lines, less a last one that a kill cut short."""
     with _undamaged(path.parent):
         return list(map(json.loads, path.read_bytes().split(b"\n")[:-1])) if path.exists() else []
+
+
+def _named_array(folder: Path, name: str) -> np.ndarray | None:
+    with _undamaged(folder):
+        path = folder / f"{name}.npy"
+        return np.asarray(np.load(path, mmap_mode="r")) if path.exists() else None
 
 
 def load_array(folder: Path, name: str, words: int) -> Any:
@@ -194,13 +215,15 @@ def write_flags(folder: Path, flags: list[str]) -> None:
         stream.write("\n".join([heading, *flags, ""]).encode("utf-8", "surrogateescape"))
 
 
-def finish(folder: Path, vectors: Vectors, arrays: Mapping[str, np.ndarray | None]) -> None:
+def finish(folder: Path, vectors: Vectors, arrays: Mapping[str, np.ndarray]) -> None:
     with files.writing(folder / WORDS) as stream:
         stream.write(json.dumps(vectors.words).encode())
+    if vectors.trained and vectors.trained.phrases:
+        with files.writing(folder / PHRASES) as stream:
+            stream.write(json.dumps(vectors.trained.phrases).encode())
     for name, array in arrays.items():
-        if array is not None:
-            with files.writing(folder / name) as stream:
-                np.save(stream, array)
+        with files.writing(folder / f"{name}.npy") as stream:
+            np.save(stream, array)
     with files.writing(folder / (SPARSE_VECTORS if vectors.sparse else VECTORS)) as stream:
         if vectors.sparse:
             from scipy.sparse import save_npz

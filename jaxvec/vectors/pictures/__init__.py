@@ -72,16 +72,12 @@ def checked_suffix(path: Path, overwrite: bool, page: bool = False) -> str:
     return path.suffix.lower()
 
 
-def _rows(given: Any, encoding: str, nested: bool) -> list[list[Word]]:
+def _rows(given: Any, encoding: str, nested: bool) -> list:
     if not isinstance(given, str | Path):
         return (
             [[row] if isinstance(row, str) else list(row) for row in given] if nested else [given]
         )
-    path = files.path_of(given)
-    rows = tables.rows_of(path, encoding, lambda cells: len(cells) > 1).values()
-    if not rows:
-        raise JaxvecError(f"{path} lists no words.")
-    return [[cell for cell in cells if cell] for cells in rows]
+    return tables.lists_of(files.path_of(given), encoding)
 
 
 def _loss(run: Vectors | PathLike, path: Path, title: str) -> None:

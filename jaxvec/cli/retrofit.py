@@ -1,0 +1,22 @@
+"""Pull vectors toward their synonyms', and write them to a file."""
+
+from dataclasses import dataclass
+
+import jaxvec
+from jaxvec.cli.parsing import parse, taken
+from jaxvec.options import Options, option
+from jaxvec.tool_options import ExportOptions, LoadOptions, RetrofitOptions
+
+USAGE = "jaxvec retrofit VECTORS OUTPUT [--lexicon=FILE]"
+
+
+@dataclass(frozen=True)
+class Lexicon(Options):
+    lexicon: str | None = option(None, "A word and its synonyms on each line, in WordNet's place.")
+
+
+def main(arguments: list[str]) -> None:
+    groups = [Lexicon, RetrofitOptions, LoadOptions, ExportOptions]
+    (source, output), given = parse(arguments, USAGE, groups, 2, 2)
+    vectors, writing = jaxvec.load(source, **taken(given, LoadOptions)), taken(given, ExportOptions)
+    jaxvec.export(jaxvec.retrofit(vectors, **given), output, **writing)

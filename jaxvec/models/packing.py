@@ -1,0 +1,24 @@
+"""Lays rows of different lengths end to end in a fixed number of slots."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+
+def packed(lengths: Array, slots: int, start: Array) -> tuple[Array, Array, Array]:
+    """Lays rows of `lengths` [n, C] in a ring, and takes `slots` from `start` [n, 1] on.
+
+    Returns each slot's row, its depth in that row and whether it is in use, all [n, slots].
+    """
+    ends = jnp.cumsum(lengths, 1, jnp.int32)
+    need = ends[:, -1:]
+    ring = jnp.maximum(need, slots)
+    places = start + jnp.arange(slots, dtype=jnp.int32)
+    places = jnp.where(places < ring, places, places - ring)
+    # A slot's row is the number of ends passed on the way to it.
+    crossings = jnp.where(ends > start, ends - start, ends - start + ring)
+    marks = jnp.zeros_like(places).at[np.arange(len(ends))[:, None], crossings].add(1, mode="drop")
+    passed = (ends <= start).sum(1, jnp.int32, keepdims=True) + jnp.cumsum(marks, 1)
+    owners = passed % lengths.shape[1]
+    depths = places - jnp.take_along_axis(ends - lengths, owners, 1, mode="clip")
+    return owners, depths, places < need

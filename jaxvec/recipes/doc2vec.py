@@ -1,0 +1,45 @@
+"""Doc2vec (Le and Mikolov 2014), from the encoded corpus: a document on each line."""
+
+import numpy as np
+
+from jaxvec.config import Config
+from jaxvec.models.encoders import ENCODERS
+from jaxvec.models.word2vec import Word2vec
+from jaxvec.pipeline import blocks, line_records, records
+from jaxvec.pipeline.window import Window, keep_probabilities
+from jaxvec.recipes import Fitted, Job, descent, session, word2vec
+from jaxvec.recipes.objectives import objective_of
+from jaxvec.recipes.word2vec_defaults import resolve as resolve
+from jaxvec.text.corpus import Corpus
+from jaxvec.training.rounds import Trainer
+from jaxvec.training.step import Tables
+
+
+def trainer(config: Config, counts: np.ndarray, documents: int) -> Trainer:
+    mode = str(config.model.doc2vec_mode)
+    keep = keep_probabilities(counts, config.window.sample)
+    objective, words = objective_of(config, counts, counts * keep), len(counts) * (mode == "dm")
+    model = Word2vec(objective, ENCODERS[mode], words, undivided=True, documents=documents)
+    reach = config.window.window * (mode == "dm")
+    window = Window(reach, reach, config.window.window_weights)
+    return Trainer(model, word2vec.tiling_of(config, keep, window), descent.descent_of(config))
+
+
+def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
+    parts = trainer(config, corpus.vocabulary.counts, int(corpus.filled.sum()))
+    assert config.optimizer.round_size
+    numbered = records.mapped(line_records.with_lines(corpus.ids), 2, job.output)
+    feed = blocks.chunking(corpus.ids, config.optimizer.round_size)._replace(data=numbered)
+
+    def start() -> dict[str, np.ndarray]:
+        return parts.model.initial_tables(config.model.dim, config.optimizer.seed)
+
+    def result(tables: Tables) -> Fitted:
+        """PV-DBOW has no input vectors for words, so their output vectors stand for them."""
+        documents = np.zeros((len(corpus.filled), config.model.dim), np.float32)
+        documents[corpus.filled] = tables["documents"].values
+        words = tables.get("inputs", tables["outputs"]).values
+        return Fitted(words, tables["outputs"].values, more={"documents": documents})
+
+    training = session.Training(parts, corpus.vocabulary, corpus.digest, feed, None, start, result)
+    return session.run(config, training, job)

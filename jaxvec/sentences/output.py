@@ -1,0 +1,38 @@
+"""Writes encoded text, in the format that the file is named as."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from jaxvec import files
+from jaxvec.errors import JaxvecError
+from jaxvec.vectors.formats import fields, text
+from jaxvec.vectors.search import dense
+
+_SEPARATORS = {".txt": " ", ".tsv": "\t", ".csv": ","}
+_MOST_DENSE = 2**28
+
+
+def check(path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() not in (suffixes := [".npy", ".npz", *_SEPARATORS]):
+        raise JaxvecError(f"The name of the output must end in one of {', '.join(suffixes)}.")
+    if not overwrite:
+        files.refuse_existing(path)
+
+
+def write(path: Path, matrix: Any) -> None:
+    suffix, is_sparse = path.suffix.lower(), sparse.issparse(matrix)
+    if is_sparse and suffix != ".npz" and matrix.shape[0] * matrix.shape[1] > _MOST_DENSE:
+        raise JaxvecError(f"These rows are sparse, of shape {matrix.shape}. Name the output .npz.")
+    with files.writing(path) as stream:
+        if suffix == ".npy":
+            np.save(stream, dense(matrix))
+        elif suffix != ".npz":
+            for _, band in fields.bands(matrix):
+                stream.writelines(row + b"\n" for row in text.printed(band, _SEPARATORS[suffix]))
+        elif is_sparse:
+            sparse.save_npz(stream, matrix, compressed=False)
+        else:
+            np.savez(stream, vectors=matrix)

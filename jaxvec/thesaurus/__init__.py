@@ -1,0 +1,1 @@
+"""What dictionaries know: WordNet, and retrofitting vectors to it or to a list of synonyms."""

@@ -1,0 +1,59 @@
+"""Retrofitting (Faruqui et al. 2015): pulls each word's vector toward its synonyms'."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from jaxvec import files, tables
+from jaxvec.errors import JaxvecError
+from jaxvec.thesaurus.wordnet import WordNet
+from jaxvec.tool_options import RetrofitOptions
+from jaxvec.vectors.search import unit
+from jaxvec.vectors.space import Vectors
+
+
+def retrofit(vectors: Vectors, lexicon: Any = None, **options: object) -> Vectors:
+    """New vectors, from the unit ones. The keywords are RetrofitOptions.
+
+    `lexicon` is a file with a word and then its synonyms on each line, an iterable of such lists,
+    or a dict from words to their synonyms. With none, it is WordNet. Links go both ways.
+    """
+    chosen = RetrofitOptions.of(options)
+    if vectors.sparse:
+        raise JaxvecError("Retrofitting needs dense vectors. Train with --model=svd.")
+    links = _links(vectors, _rows(lexicon, chosen))
+    # The paper's update with its weights, alpha = 1 and beta = 1 / degree.
+    degrees = links.sum(1)
+    neighbors = diags_array(0.5 / degrees.clip(1)) @ links
+    moved = unit(vectors.matrix)
+    anchors = moved * np.where(degrees > 0, np.float32(0.5), 1)[:, None]
+    for _ in range(chosen.iterations):
+        moved = anchors + neighbors @ moved
+    return Vectors(vectors.words, moved, vectors.tokenizer)
+
+
+def _rows(lexicon: Any, options: RetrofitOptions) -> Iterable[list]:
+    if lexicon is None:
+        return WordNet(options.wordnet).links(options.hypernyms)
+    if options.wordnet or not options.hypernyms:
+        raise JaxvecError("--wordnet and --nohypernyms do not apply with a --lexicon.")
+    if isinstance(lexicon, Mapping):
+        return ([word, *([own] if isinstance(own, str) else own)] for word, own in lexicon.items())
+    if isinstance(lexicon, Iterable) and not isinstance(lexicon, str):
+        return map(list, lexicon)
+    return tables.lists_of(files.path_of(lexicon), options.encoding)
+
+
+def _links(vectors: Vectors, rows: Iterable[list]) -> csr_array:
+    """[V, V] ones. A word matches as it is spelled, or else in any letter case."""
+    exact, folded, pairs = vectors.rows, vectors.folded, []
+    for words in rows:
+        spelled = ("_".join(word.split()) if isinstance(word, str) else word for word in words)
+        head, *rest = (exact.get(word, folded.get(str(word).lower())) for word in spelled)
+        pairs += [(head, other) for other in rest if None not in (head, other) and head != other]
+    if not pairs:
+        raise JaxvecError("No two words that the lexicon links both have a vector.")
+    links = csr_array((np.ones(len(pairs), np.float32), np.array(pairs).T), (len(vectors),) * 2)
+    return (links + links.T).sign()

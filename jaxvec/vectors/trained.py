@@ -1,0 +1,27 @@
+"""What a run learned besides its word vectors."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxvec.text.vocabulary import Word
+
+
+class Trained(NamedTuple):
+    options: Mapping[str, Any]  # Resolved. A user's `loss` is None until it is given again.
+    array: Callable[[str], Any]  # By its file's name in a workdir, less `.npy`; None if absent.
+    phrases: Sequence = ()
+
+    def from_subwords(self, words: Sequence[Word]) -> np.ndarray:
+        """[words, d] the mean of each one's n-grams that training saw; zeros if it saw none."""
+        from scipy.sparse import csr_array
+
+        from jaxvec.text.ngrams import buckets_of
+
+        grams = buckets_of(words, *(self.options[name] for name in ("min_n", "max_n", "buckets")))
+        used, table = self.array("buckets"), self.array("subwords")  # Both in order of bucket.
+        rows = np.searchsorted(used, grams.indices).clip(max=len(used) - 1)
+        seen = grams.data * (used[rows] == grams.indices)
+        bags = csr_array((seen, rows, grams.indptr), (len(words), len(used)))
+        return bags @ table / bags.sum(1).clip(1)[:, None]

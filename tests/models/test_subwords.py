@@ -1,0 +1,44 @@
+from collections import Counter
+
+import jax
+import numpy as np
+import pytest
+from gensim.models.fasttext import ft_ngram_hashes
+from scipy.sparse import csr_array
+
+import jaxvec
+from jaxvec.models.subwords import Subwords
+from jaxvec.text.ngrams import buckets_of
+
+
+@pytest.mark.parametrize(("shortest", "longest"), [(3, 6), (1, 2)])
+def test_buckets_are_fasttexts(shortest, longest):
+    words = ["a", "where", "naïve", "美国人", "x😀y", "aaaaaa"]
+    for word, row in zip(words, buckets_of(words, shortest, longest, 2_000_000), strict=True):
+        expected = Counter(ft_ngram_hashes(word, shortest, longest, 2_000_000))
+        assert dict(zip(row.indices, row.data, strict=True)) == expected
+
+
+@pytest.mark.parametrize("pooled", [True, False])
+def test_packed_sums_equal_the_plain_product(pooled):
+    rng = np.random.default_rng(0)
+    counts, table = rng.poisson(0.4, (9, 20)) * (np.arange(9) > 0)[:, None], rng.random((20, 3))
+    subwords = Subwords.of(csr_array(np.float32(counts)), np.full(9, 1 / 9), pooled)
+    inputs, own = rng.integers(9, size=(4, 6)), rng.random((4, 6, 3))
+    rows, bags = jax.jit(Subwords.batch)(subwords, inputs)
+    sums, sizes = jax.jit(Subwords.sums)(subwords, own, table[rows], bags)
+    np.testing.assert_allclose(sums, own + counts[inputs] @ table, 1e-5)
+    np.testing.assert_array_equal(sizes[..., 0], 1 + counts[inputs].sum(-1))
+
+
+@pytest.mark.parametrize("more", [{}, {"model": "cbow", "devices": 2, "parallel": "exact"}])
+def test_an_unseen_word_joins_its_kin(topics_file, tmp_path, purity, more):
+    jaxvec.train(topics_file, tmp_path, subwords=True, dim=16, sample=0, progress=False, **more)
+    vectors = jaxvec.load(tmp_path)
+    assert purity(vectors) > 0.99 and "t3wx" not in vectors
+    assert {word[:2] for word, _ in vectors.most_similar("T3WX", 9)} == {"t3"}
+    with pytest.raises(KeyError):
+        vectors["zzz"]
+    (tmp_path / "pairs").write_text("t1wx t1w2 9\nt1wx t2wy 1\nzzz t3w2 9\n")
+    score = jaxvec.evaluate(vectors, similarity=tmp_path / "pairs")[0]
+    assert (score.covered, score.value) == (2, pytest.approx(1))
