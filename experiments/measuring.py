@@ -72,6 +72,19 @@ def cost(command: list[str], **streams: Any) -> Cost:
     return Cost(time.perf_counter() - began, peak / 1e6, heap / 1e6)
 
 
+def timed(job: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[float, Any]:
+    """The seconds that a call in this process takes, and its result."""
+    began = time.perf_counter()
+    result = job(*arguments, **keywords)
+    return time.perf_counter() - began, result
+
+
+def matched(queries: np.ndarray, targets: np.ndarray) -> float:
+    """The share of the queries whose nearest target by cosine is their own."""
+    found = jaxvec.Vectors(list(range(len(targets))), targets).neighbors(queries, 1)
+    return float(np.mean([answers[0][0] == row for row, answers in enumerate(found)]))
+
+
 def scores(path: Path) -> tuple[float, float]:
     """Analogy accuracy and Spearman's correlation; NaN where there is no file or no coverage."""
     vectors = jaxvec.load(path)

@@ -462,6 +462,12 @@ class Config:
             raise JaxvecError(f"--loss={config.model.loss} does not apply with --model={model}.")
         return config
 
+    @classmethod
+    def may_apply(cls, name: str, model: str) -> bool:
+        """Whether the option means something to this model, under some other options."""
+        fields = (f for g in cls.groups().values() for f in dataclasses.fields(g) if f.name == name)
+        return model in next(fields).metadata["only"].get("model", [model])
+
     def replace(self, **values: Any) -> "Config":
         def updated(group: Options) -> Options:
             own = {name: values[name] for name in group.names() if name in values}

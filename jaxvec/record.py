@@ -15,6 +15,7 @@ from jaxvec.files import PathLike, path_of
 from jaxvec.text.corpus import Corpus
 from jaxvec.vectors import workdir
 from jaxvec.vectors.cooccurrence import Cooccurrence
+from jaxvec.vectors.earlier import Earlier
 
 
 def options_of(config: Config, foreign: list[str]) -> dict[str, Any]:
@@ -47,7 +48,14 @@ def functions_of(config: Config) -> str | None:
     from jaxvec.models.calling import fingerprint
 
     own_schedule = schedule if callable(schedule) else None
-    return fingerprint(loss, own_schedule, on_counts=config.model.model == "glove")
+    return fingerprint(
+        loss, own_schedule, config.model.model == "glove", config.noise.shared_negatives
+    )
+
+
+def inputs_of(config: Config, earlier: Earlier | None) -> dict[str, str | None]:
+    """Digests of what a run takes from files and functions, besides its corpus."""
+    return {"init_sha256": earlier and earlier.digest(), "functions_sha256": functions_of(config)}
 
 
 def flags_of(config: Config, options: Mapping[str, Any], paths: list | None) -> list[str] | None:

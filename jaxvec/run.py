@@ -40,10 +40,7 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
     with workdir.locked(job.output) if job.output else nullcontext():
         given = record.options_of(config, foreign)
         stored = workdir.standing(job.folder) if job.folder else None
-        inputs = {
-            "init_sha256": job.earlier and job.earlier.digest(),
-            "functions_sha256": record.functions_of(config) if job.folder else None,
-        }
+        inputs = record.inputs_of(config, job.earlier) if job.folder else {}
         if job.folder and stored:
             record.refuse_other_options(job.folder, stored, given)
         source = corpus if isinstance(corpus, Cooccurrence) else read(config, corpus, job)

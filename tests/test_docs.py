@@ -18,7 +18,9 @@ def examples(page):
     return names
 
 
-@pytest.mark.parametrize("page", ["python.md", "counting.md"])
+@pytest.mark.parametrize(
+    "page", ["python.md", "counting.md", "vectors.md", "sweeps.md", "losses.md", "sentences.md"]
+)
 def test_the_python_examples_run_and_hold(page):
     assert "jaxvec" in examples(page)
 

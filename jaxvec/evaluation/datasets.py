@@ -46,6 +46,10 @@ def _is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(unicodedata.normalize("NFKC", cell)))
 
 
+def _is_running(cells: list[str]) -> bool:
+    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+
+
 def read_pairs(path: Path, encoding: str) -> list[Pair]:
     """Rows of two words or sentences and a score: the first column of numbers after them."""
     rows = rows_of(path, encoding, lambda cells: len(cells) > 2 and any(map(_is_number, cells)))
@@ -54,12 +58,14 @@ def read_pairs(path: Path, encoding: str) -> list[Pair]:
     filled = [i for i in range(width) if 2 * sum(bool(cells[i]) for cells in table) > len(table)]
     numeric = [i for i in filled if 2 * sum(_is_number(c[i]) for c in table) > len(table)]
     text = [i for i in filled if i not in numeric]
+    if len(text) > 2 and all(re.fullmatch(r"\S*\d", cells[text[0]]) for cells in table[1:]):
+        text = text[1:]  # Labels such as q17.
     # A column of tags has fewer distinct cells than one of words. Item ids are numbers too.
     varied = sorted(text, key=lambda i: -len({cells[i] for cells in table}))
     words = sorted(varied[:2]) if len(text) >= 2 else filled[:2]
     scores = [i for i in numeric if len(words) == 2 and i > words[1]]
     if not scores and len(text) >= 2:  # As in the STS benchmark. A running number is no score.
-        scores = [i for i in numeric if not all(cells[i].isdecimal() for cells in table[1:])][-1:]
+        scores = [i for i in numeric if not _is_running([c[i] for c in table[1:]])][-1:]
     if not scores:
         raise JaxvecError(f"{path} has no rows of two words and then a score, as `cup mug 8.5`.")
     pairs = []

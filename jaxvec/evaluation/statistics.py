@@ -61,6 +61,9 @@ def proportion(right: np.ndarray) -> Estimate:
     """The bootstrap of a proportion is a binomial, so it needs no resampling."""
     if not len(right):
         return Estimate()
+    if right.all() or not right.any():  # Every resample is the same, so take the exact interval.
+        exact = stats.binomtest(int(right.sum()), len(right)).proportion_ci()
+        return Estimate(float(right.mean()), *map(float, exact))
     low, high = stats.binom.interval(0.95, len(right), right.mean())
     return Estimate(float(right.mean()), float(low / len(right)), float(high / len(right)))
 

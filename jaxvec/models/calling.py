@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -31,7 +32,9 @@ def call_loss(
     return cheaply(call) if isinstance(loss, Bound) else call()
 
 
-def fingerprint(loss: Callable | None, schedule: Callable | None, on_counts: bool) -> str:
+def fingerprint(
+    loss: Callable | None, schedule: Callable | None, on_counts: bool, draws: int | None
+) -> str:
     """Changes when what a user's functions compute does, whatever they are called."""
 
     def traced(positive: Array, negative: Array, other: Array, number: Array) -> Any:
@@ -47,6 +50,12 @@ def fingerprint(loss: Callable | None, schedule: Callable | None, on_counts: boo
         learned = loss and jax.value_and_grad(total, (0, 1))(positive, negative)
         return learned, schedule and schedule(number)
 
-    shapes = (2, 4, 8), (2, 4, 16), (2, 4, 8), ()
-    program = jax.jit(traced).trace(*(jax.ShapeDtypeStruct(each, "float32") for each in shapes))
-    return hashlib.sha256(program.lower(lowering_platforms=("cpu",)).as_text().encode()).hexdigest()
+    def digest(draws: int) -> str:
+        shapes = (2, 4, 8), (2, 4, draws), (2, 4, 8), ()
+        program = jax.jit(traced).trace(*(jax.ShapeDtypeStruct(each, "float32") for each in shapes))
+        text = program.lower(lowering_platforms=("cpu",)).as_text()
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    with suppress(Exception):  # A loss may be written for its run's own number of `draws`.
+        return digest(4096)
+    return digest(draws or 16)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from jaxvec.config import INCIDENTAL, TRAINED, Config, ScoreOptions
+from jaxvec.config import BAGS, INCIDENTAL, TRAINED, Config, ScoreOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.options import refuse_unknown
 from jaxvec.sweeps.store import SCORING
@@ -66,10 +66,13 @@ def _point(given: dict[str, Any], own: set[str], first_seed: int) -> Point:
     LoadOptions(table=scoring.get("table"))
     ScoreOptions(**{name: value for name, value in scoring.items() if name != "table"})
 
-    applicable = Config.of({n: v for n, v in given.items() if n not in own}, True).applicable()
-    other_loss = "negative_sampling" if applicable["model"] == "glove" else "glove"
-    if given.get("loss") == other_loss:
-        del applicable["loss"]
+    # A flag that the model ignores must not decide whether others apply, so those go first.
+    common = {name: value for name, value in given.items() if name not in own}
+    model = Config.of({"model": given.get("model", "skipgram")}).model.model
+    common = {name: value for name, value in common.items() if Config.may_apply(name, model)}
+    if common.get("loss") == ("negative_sampling" if model == "glove" else "glove"):
+        del common["loss"]
+    applicable = Config.of(common, lenient=True).applicable().keys() & common.keys()
     loss = given.get("loss") if "loss" in applicable else None
     kept = {*applicable, *Config.own_options(loss).names()}
     options = {name: value for name, value in given.items() if name in kept}
@@ -77,4 +80,16 @@ def _point(given: dict[str, Any], own: set[str], first_seed: int) -> Point:
         config = Config.of(options := options | {"seed": first_seed})
     if config.hosts.several:
         raise JaxvecError("A trial runs on one host. Share a sweep between hosts with --shard.")
-    return Point(corpus, options, scoring, config)
+    return Point(corpus, options, _usable(scoring, config), config)
+
+
+def _usable(scoring: dict[str, Any], config: Config) -> dict[str, Any]:
+    model, encoder = config.model.model, scoring.get("encoder")
+    sparse = model in ("ppmi", *BAGS)
+    foreign = {
+        "table": sparse or model == "skip_thought" or config.model.objective == "hierarchical",
+        "encoder": encoder != model
+        if encoder in ("doc2vec", "skip_thought")
+        else sparse and encoder == "sif",
+    }
+    return {name: value for name, value in scoring.items() if not foreign.get(name)}

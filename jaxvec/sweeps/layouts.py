@@ -42,8 +42,10 @@ def _laid_out(report: "Report", style: Style) -> list[str]:
     names = [f"{column.dataset} {column.metric}" for column in report.columns]
     table = [list(map(escaped, [*flags, *names, "seconds", "seeds"]))]
     for place, row in enumerate(report.rows):
-        absent = "failed" if row.failures and not row.runs else "-"
-        scores = [_score(column.cells[place], style, absent) for column in report.columns]
+        absent = "failed" if row.failures else "-"
+        scores = [
+            _score(column.cells[place], style, absent, len(row.runs)) for column in report.columns
+        ]
         seconds = report.seconds[place].value
         table.append(
             [escaped(shown(value)) for value in row.flags.values()]
@@ -62,11 +64,12 @@ def _laid_out(report: "Report", style: Style) -> list[str]:
     return parts
 
 
-def _score(cell: Cell, style: Style, absent: str) -> str:
+def _score(cell: Cell, style: Style, absent: str, runs: int) -> str:
     if cell.value is None or cell.low is None or cell.high is None:
         return absent
     mean = (style.reference if cell.reference else "{}").format(f"{cell.value:.3f}")
-    return mean + style.escaped(f" ± {(cell.high - cell.low) / 2:.3f}" + "†" * cell.significant)
+    marks = "†" * cell.significant + f" ({cell.seeds} of {runs} seeds)" * (cell.seeds < runs)
+    return mean + style.escaped(f" ± {(cell.high - cell.low) / 2:.3f}{marks}")
 
 
 def _notes(report: "Report", mark: str) -> list[str]:

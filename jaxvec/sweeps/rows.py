@@ -68,13 +68,13 @@ def _short(inputs: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _row(store: Store, entries: Sequence[Entry]) -> Row:
-    first, runs, failures = entries[0], [], []
+    first, runs, failures, unfinished = entries[0], [], [], 0
     resolved = first.settings | _short(first.inputs)
     for entry in entries if first.random else entries[:1]:
         folder = store.workdir(entry.trial)
         if failure := store.failure(entry):
             failures.append(f"{entry.trial}: {failure['message'].splitlines()[-1]}")
-        elif workdir.finished(folder) and (facts := workdir.read_record(folder)):
+        if workdir.finished(folder) and (facts := workdir.read_record(folder)):
             seconds = workdir.read_rows(folder / workdir.METRICS)[-1]["seconds"]
             runs.append(Run(entry.trial, seconds, store.outcomes(entry)))
             runtime = facts["runtime"]
@@ -82,6 +82,7 @@ def _row(store: Store, entries: Sequence[Entry]) -> Row:
             resolved |= {n: runtime[n] for n in ("parallel", "processor", "device") if n in runtime}
             resolved |= {f"{name}_version": each for name, each in runtime["versions"].items()}
             resolved |= {"words": facts["corpus"]["words"]}
+        elif not failure:
+            unfinished += 1
     del resolved["seed"]
-    unfinished = (len(entries) if first.random else 1) - len(runs) - len(failures)
     return Row({}, resolved, first.random, runs, failures, unfinished)

@@ -33,7 +33,7 @@ def sweep(
       corpus: as for `train`, or None if it is varied.
       workdir: the sweep's folder. What it already holds is not run again.
       vary: the values of each varied flag.
-      **options: SweepOptions, and any flag of `train` or `evaluate` that all trials share.
+      **options: SweepOptions, `table`, and any flag of `train` that all trials share.
     """
     vary, store = dict(vary or {}), Store(path_of(workdir).absolute())
     chosen = SweepOptions(**{n: options.pop(n) for n in SweepOptions.names() if n in options})
@@ -80,8 +80,8 @@ def _planned(
     shown: bool,
 ) -> list[Trial]:
     """Reads each corpus once, and records every entry before any trial runs."""
-    corpora: dict[Any, tuple[Corpus, str | None]] = {}
-    functions: dict[Any, str | None] = {}
+    corpora: dict[Any, Corpus] = {}
+    digests: dict[Any, dict[str, str | None]] = {}
     trials: dict[str, Trial] = {}
     entries: dict[str, Entry] = {}
     began = time.time()
@@ -90,18 +90,14 @@ def _planned(
         way = config.model.model in BY_LINE and config.model.model
         reading = str(paths or id(point.corpus)), config.corpus, config.model.init_from, way
         if reading not in corpora:
-            earlier = Earlier.named(config.model.init_from)
-            encoded = api.encoded(point.corpus, **point.options, progress=shown)
-            corpora[reading] = encoded, earlier and earlier.digest()
-        computing = config.model.loss, repr(config.own), config.optimizer.schedule
-        if computing not in functions:
-            functions[computing] = record.functions_of(config)
-        corpus, start = corpora[reading]
-        inputs = {
-            "corpus_sha256": corpus.digest,
-            "init_sha256": start,
-            "functions_sha256": functions[computing],
-        }
+            corpora[reading] = api.encoded(point.corpus, **point.options, progress=shown)
+        start = config.model.init_from
+        if (
+            taken := (config.model.loss, repr(config.own), config.optimizer.schedule, start)
+        ) not in digests:
+            digests[taken] = record.inputs_of(config, Earlier.named(start))
+        corpus = corpora[reading]
+        inputs = {"corpus_sha256": corpus.digest, **digests[taken]}
         # One device unless asked, so that no result depends on how many trials run at a time.
         options = point.options | {"progress": False}
         if config.model.model in TRAINED and not options.get("devices"):

@@ -3,13 +3,15 @@
 import traceback
 from typing import Any, NamedTuple
 
-from jaxvec import api
+from jaxvec import api, record
+from jaxvec.config import Config
 from jaxvec.errors import BusyError, DivergedError, JaxvecError
 from jaxvec.evaluation import outcomes
 from jaxvec.sweeps.store import SCORING, Entry, Store
 from jaxvec.text.corpus import Corpus
 from jaxvec.tool_options import EvaluationOptions
 from jaxvec.vectors import workdir
+from jaxvec.vectors.earlier import Earlier
 
 
 class Trial(NamedTuple):
@@ -28,8 +30,8 @@ class Trial(NamedTuple):
     @property
     def settled(self) -> bool:
         """Whether nothing is left to do."""
-        if (failure := self.store.failure(self.entries[0])) and failure["final"]:
-            return True
+        if failures := list(filter(None, map(self.store.failure, self.entries))):
+            return all(failure["final"] for failure in failures)
         scored = (self.store.scored(e, items).exists() for e in self.entries for items in self.sets)
         return workdir.finished(self.store.workdir(self.entries[0].trial)) and all(scored)
 
@@ -46,6 +48,7 @@ def perform(trial: Trial) -> str:
         return "done by another process"
     try:
         if not workdir.finished(folder):
+            _refuse_changes(trial)
             api.train(trial.corpus, folder, **trial.options)
     except BusyError:
         return "left to the process that is running it"
@@ -53,23 +56,30 @@ def perform(trial: Trial) -> str:
         return trial.fail(str(error), final=isinstance(error, DivergedError))
     except Exception:  # As from a user's loss. The other trials go on.
         return trial.fail(traceback.format_exc())
-    said = "done"
+    failures = []
     for entry in trial.entries:
-        try:
-            _score(trial, entry)
-            store.write_failure(entry, None)
-        except JaxvecError as error:
-            store.write_failure(entry, str(error))
-            said = f"failed: {error}"
-    return said
+        own = [failure for key in trial.sets if (failure := _score(trial, entry, key))]
+        store.write_failure(entry, own[0] if own else None)
+        failures += own
+    return f"failed: {failures[0]}" if failures else "done"
 
 
-def _score(trial: Trial, entry: Entry) -> None:
+def _refuse_changes(trial: Trial) -> None:
+    config, planned = Config.of(trial.options), trial.entries[0].inputs
+    now = record.inputs_of(config, Earlier.named(config.model.init_from))
+    if any(planned[name] != digest for name, digest in now.items()):
+        raise JaxvecError("The loss or --init_from has changed since the sweep began.")
+
+
+def _score(trial: Trial, entry: Entry, key: str) -> str | None:
+    """Gives the reason if this set cannot be scored."""
     store, settings = trial.store, entry.settings
-    vectors = workdir.load(
-        store.workdir(entry.trial), trial.options.get("loss"), table=settings["table"]
-    )
     how = EvaluationOptions(**{name: settings[name] for name in SCORING if name != "table"})
-    sets = {key: each for key, each in trial.sets.items() if not store.scored(entry, key).exists()}
-    for key, outcome in zip(sets, outcomes.measure(vectors, list(sets.values()), how), strict=True):
-        store.write_outcome(entry, key, outcome)
+    try:
+        if not store.scored(entry, key).exists():
+            folder, loss = store.workdir(entry.trial), trial.options.get("loss")
+            vectors = workdir.load(folder, loss, table=settings["table"])
+            store.write_outcome(entry, key, *outcomes.measure(vectors, [trial.sets[key]], how))
+    except JaxvecError as error:
+        return str(error)
+    return None

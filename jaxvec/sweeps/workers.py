@@ -76,16 +76,17 @@ def _in_processes(
         corpus.ids.tofile(scratch / corpus.digest)
     stretches = np.array_split(np.arange(len(trials)), len(environments))
     queues, lock = [deque(trials[i] for i in each) for each in stretches], threading.Lock()
+    stopping = threading.Event()
 
     def taken(own: deque[Trial]) -> Trial | None:
         with lock:
             longest = max(queues, key=len)
-            if not longest or (scratch / _STOP).exists():
+            if not longest or stopping.is_set():
                 return None
             return own.popleft() if own else longest.pop()
 
     def serve(own: deque[Trial], environment: dict[str, str]) -> None:
-        while any(queues) and not (scratch / _STOP).exists():  # Again if the process dies.
+        while any(queues) and not stopping.is_set():  # Again if the process dies.
             setup = {"initializer": _watch, "initargs": (os.getpid(), scratch), "env": environment}
             with loky.ProcessPoolExecutor(1, **setup) as process:
                 alive = True
@@ -97,7 +98,7 @@ def _in_processes(
                         said = process.submit(_perform, light, scratch).result()
                     except loky.BrokenProcessPool:
                         alive, said = False, None
-                    if (scratch / _STOP).exists():
+                    if stopping.is_set():
                         return
                     with lock:
                         on_done(trial, said or trial.fail("Its process died, maybe out of memory."))
@@ -108,6 +109,7 @@ def _in_processes(
             for each in wait(serving, return_when=FIRST_EXCEPTION).done:
                 each.result()
         finally:
+            stopping.set()
             (scratch / _STOP).touch()
 
 
@@ -128,18 +130,21 @@ def _terminable() -> Iterator[None]:
 
 
 def _watch(parent: int, scratch: Path) -> None:
-    """A worker saves and stops when it is told to, and never outlives the sweep."""
+    """A worker saves and stops when it is told to, and never outlives the sweep.
+
+    Only training heeds a signal, so a second one, as when a whole job is signalled, spoils no save.
+    """
 
     def watch() -> None:
-        told = False
-        while os.getppid() == parent:
-            if not told and (told := (scratch / _STOP).exists()):
+        while os.getppid() == parent and scratch.exists():
+            if (scratch / _STOP).exists():
                 os.kill(os.getpid(), signal.SIGTERM)
             time.sleep(0.1)
         shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -90,8 +90,10 @@ class Lines(NamedTuple):
 
 
 def _pieces(lines: list, tokenizer: str) -> Iterator[pieces.Piece]:
-    if not all(isinstance(each, str) for each in lines):
+    if lines and not any(isinstance(each, str) for each in lines):
         return pieces.from_lines(lines)
+    for place, line in ((n, x) for n, x in enumerate(lines) if not isinstance(x, str)):
+        raise JaxvecError(f'Sentence {place} is {line!r:.60}, not a string. Give "" for none.')
     whole = (_NO_TEXT.sub(" ", each) + "\n" for each in lines)
     return corpus.tokenized([("A sentence", whole)], tokenizer)
 

@@ -1,5 +1,6 @@
 """Retrofitting (Faruqui et al. 2015): pulls each word's vector toward its synonyms'."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ from jaxvec.thesaurus.wordnet import WordNet
 from jaxvec.tool_options import RetrofitOptions
 from jaxvec.vectors.search import unit
 from jaxvec.vectors.space import Vectors
+
+_BETWEEN = re.compile(r"\s*[,;:][\s,]*")  # As in `cat: feline, puss`.
 
 
 def retrofit(vectors: Vectors, lexicon: Any = None, **options: object) -> Vectors:
@@ -31,7 +34,9 @@ def retrofit(vectors: Vectors, lexicon: Any = None, **options: object) -> Vector
     anchors = moved * np.where(degrees > 0, np.float32(0.5), 1)[:, None]
     for _ in range(chosen.iterations):
         moved = anchors + neighbors @ moved
-    return Vectors(vectors.words, moved, vectors.tokenizer)
+    return Vectors(
+        vectors.words, moved, vectors.tokenizer, vectors.trained and vectors.trained.of_text()
+    )
 
 
 def _rows(lexicon: Any, options: RetrofitOptions) -> Iterable[list]:
@@ -43,7 +48,8 @@ def _rows(lexicon: Any, options: RetrofitOptions) -> Iterable[list]:
         return ([word, *([own] if isinstance(own, str) else own)] for word, own in lexicon.items())
     if isinstance(lexicon, Iterable) and not isinstance(lexicon, str):
         return map(list, lexicon)
-    return tables.lists_of(files.path_of(lexicon), options.encoding)
+    rows = tables.lists_of(files.path_of(lexicon), options.encoding)
+    return (_BETWEEN.split(",".join(cells)) for cells in rows)
 
 
 def _links(vectors: Vectors, rows: Iterable[list]) -> csr_array:

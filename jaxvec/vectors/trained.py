@@ -7,11 +7,20 @@ import numpy as np
 
 from jaxvec.text.vocabulary import Word
 
+OF_TEXT = ("counts", "idf")
+
 
 class Trained(NamedTuple):
     options: Mapping[str, Any]  # Resolved. A user's `loss` is None until it is given again.
     array: Callable[[str], Any]  # By its file's name in a workdir, less `.npy`; None if absent.
     phrases: Sequence = ()
+
+    def of_text(self) -> "Trained":
+        """Only what it knows of the text, which holds for other vectors of the same words too."""
+        arrays = {name: self.array(name) for name in OF_TEXT}
+        counted = "ngrams" in self.options  # Then `encode` needs no more than this.
+        options = {name: self.options[name] for name in ("model", "ngrams") if counted}
+        return Trained(options, arrays.get, self.phrases)
 
     def from_subwords(self, words: Sequence[Word]) -> np.ndarray:
         """[words, d] the mean of each one's n-grams that training saw; zeros if it saw none."""

@@ -89,9 +89,7 @@ def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
     matrix = contexts[: len(vectors)]
     if chosen.table != "context":
         matrix = vectors.matrix - matrix if summed else vectors.matrix + matrix
-    return Vectors(
-        vectors.words, matrix, vectors.tokenizer, Trained({}, dict[str, Any]().get, phrases)
-    )
+    return Vectors(vectors.words, matrix, vectors.tokenizer, trained.of_text())
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:

@@ -19,7 +19,11 @@ def sentences(seed):
 def test_the_matrix_is_scikit_learns(tmp_path, model, theirs, ngrams):
     (tmp_path / "c").write_text("\n".join(sentences(0)) + "\n")
     jaxvec.train(tmp_path / "c", tmp_path / "run", model=model, ngrams=ngrams, progress=False)
-    vectors, peer = jaxvec.load(tmp_path / "run"), theirs(ngram_range=(1, ngrams)).fit(sentences(0))
+    jaxvec.export(jaxvec.load(tmp_path / "run"), tmp_path / "run.npz")
+    vectors, peer = (
+        jaxvec.load(tmp_path / "run.npz"),
+        theirs(ngram_range=(1, ngrams)).fit(sentences(0)),
+    )
     assert sorted(vectors.words) == sorted(peer.vocabulary_)
     expected = peer.transform(sentences(1))[:, [peer.vocabulary_[word] for word in vectors.words]]
     np.testing.assert_allclose(

@@ -15,6 +15,12 @@ def test_a_flag_is_left_out_of_the_trials_that_it_does_not_apply_to():
     }
 
 
+def test_a_flag_that_is_left_out_takes_no_other_with_it():
+    vary = {"model": ["skipgram", "doc2vec", "svd"], "doc2vec_mode": ["dbow", "dm"]}
+    points = grid.points({"corpus": "c", "window": 10, "loss": "negative_sampling"}, vary, 1)
+    assert [point.options.get("window") for point in points] == [10, 10, None, 10, 10, 10]
+
+
 @pytest.mark.parametrize(
     ("fixed", "vary", "message"),
     [

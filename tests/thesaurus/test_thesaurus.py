@@ -45,7 +45,7 @@ def test_retrofitting_reaches_the_fixed_point_of_the_papers_update(folder, tmp_p
     words, matrix = ["dog", "hound", "animal", "zebra"], np.float32(np.eye(4))
     links = np.array([[0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 0, 2]]) / 2
     expected = np.linalg.solve(2 * np.eye(4) - links, matrix)
-    (tmp_path / "list").write_text("Dog,hound,animal\r\nhound,animal,unknown\r\n")
+    (tmp_path / "list").write_text("Dog: hound, animal\r\nhound,animal,unknown\r\n")
     for how in {"wordnet": folder}, {"lexicon": tmp_path / "list"}:
         moved = jaxvec.retrofit(jaxvec.Vectors(words, 3 * matrix), iterations=30, **how)
         np.testing.assert_allclose(moved.matrix, expected, atol=1e-6)

@@ -1,6 +1,7 @@
 """NumPy archives with an array of words and a matrix, dense or in SciPy's layout for CSR."""
 
 import io
+import json
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,6 +12,7 @@ from jaxvec.errors import JaxvecError
 from jaxvec.text.tokenizers import TOKENIZERS
 from jaxvec.vectors.formats.fields import bands, first_not_finite
 from jaxvec.vectors.space import Vectors
+from jaxvec.vectors.trained import OF_TEXT, Trained
 
 _VERSION = 1
 _CSR = ("data", "indices", "indptr")
@@ -28,6 +30,10 @@ def write(vectors: Vectors, path: Path) -> None:
     arrays: dict[str, Any] = {"vectors": matrix}
     if vectors.sparse:
         arrays = {name: getattr(matrix, name) for name in (*_CSR, "shape")} | {"format": b"csr"}
+    if known := vectors.trained and vectors.trained.of_text():
+        own = {name: known.array(name) for name in OF_TEXT}
+        arrays |= {name: each[: len(words)] for name, each in own.items() if each is not None}
+        arrays["text"] = json.dumps([known.options, known.phrases])
     with files.writing(path) as stream:
         about: Any = {"tokenizer": vectors.tokenizer or "", "jaxvec_format": _VERSION}
         np.savez(_Forward(stream), words=words, **arrays, **about)
@@ -51,6 +57,10 @@ def read(path: Path, stream: IO[bytes], limit: int | None) -> Vectors:
         if arrays.get("jaxvec_format", 0) > _VERSION:
             raise ValueError("a newer jaxvec wrote it")
         words, matrix = _words(arrays), _matrix(arrays)
+        trained = None
+        if "text" in arrays and "jaxvec_format" in arrays:
+            options, phrases = json.loads(str(arrays["text"]))
+            trained = Trained(options, {name: arrays.get(name) for name in OF_TEXT}.get, phrases)
         if matrix.shape[0] != len(words) or not matrix.shape[1]:
             raise ValueError(f"it has {len(words):,} words and a matrix of shape {matrix.shape}")
     except (ValueError, KeyError, TypeError, MemoryError, RuntimeError) as error:
@@ -59,7 +69,9 @@ def read(path: Path, stream: IO[bytes], limit: int | None) -> Vectors:
             "objects are never loaded, and a zipped text file must be unpacked first."
         ) from error
     tokenizer = str(arrays.get("tokenizer"))
-    vectors = Vectors(words[:limit], matrix[:limit], tokenizer if tokenizer in TOKENIZERS else None)
+    vectors = Vectors(
+        words[:limit], matrix[:limit], tokenizer if tokenizer in TOKENIZERS else None, trained
+    )
     if vectors.sparse and not np.isfinite(vectors.matrix.data).all():
         raise JaxvecError(f"{path} has a value that is not finite.")
     for band, values in () if vectors.sparse else bands(vectors.matrix):
