@@ -24,7 +24,9 @@ flags.DEFINE_string("corpus", None, "Anything that `jaxvec train` reads.", requi
 flags.DEFINE_string("workdir", None, "For the sweeps, tables and plots.", required=True)
 flags.DEFINE_multi_string("similarity", [], "Word similarity files.")
 flags.DEFINE_multi_string("analogy", [], "Analogy files.")
-flags.DEFINE_bool("quick", False, "Plan every trial, but run only the first of each file.")
+flags.DEFINE_bool(
+    "quick", False, "Plan every trial, but run only each file's first, on little text."
+)
 
 
 def ablate(name: str) -> None:
@@ -33,6 +35,7 @@ def ablate(name: str) -> None:
         options: dict[str, Any] = {n: v for n, v in SHARED.items() if n not in grid.get("vary", {})}
         options |= {"similarity": FLAGS.similarity, "analogy": FLAGS.analogy, **grid}
         if FLAGS.quick:
+            options |= {} if "max_tokens" in grid.get("vary", {}) else {"max_tokens": 20_000}
             options["shard"] = f"{9999 * bool(place)}/10000"
         jaxvec.sweep(FLAGS.corpus, folder, **options)
     report = jaxvec.report(folder, **ablation["REPORT"])

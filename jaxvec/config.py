@@ -193,7 +193,7 @@ class SubwordOptions(Options):
 class ThoughtOptions(Options):
     hidden: int = option(256, "Length of a sentence's vector.", low=1, high=16384, only=_THOUGHTS)
     max_length: int = option(
-        20, "Train on this many words of each sentence.", low=2, high=1000, only=_THOUGHTS
+        24, "Train on this many words of each sentence.", low=2, high=1000, only=_THOUGHTS
     )
 
 
@@ -240,7 +240,7 @@ class OptimizerOptions(Options):
         low=1,
         high=10**6,
         only=_TRAINED,
-        by_model={"glove": 8, "doc2vec": 10, "skip_thought": 2},
+        by_model={"glove": 8, "doc2vec": 10, "skip_thought": 1},
     )
     optimizer: str = option(
         "sgd",

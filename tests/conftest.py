@@ -1,3 +1,4 @@
+import gc
 import os
 
 import numpy as np
@@ -8,6 +9,9 @@ from jaxvec.text.corpus import encode
 
 # Many tests ask for several devices. JAX_PLATFORMS=cuda runs the others on a GPU.
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
+# Compiling takes most of the time, and these programs are too short to repay optimising.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+gc.set_threshold(200_000)  # As the command does.
 
 
 @pytest.fixture(autouse=True)

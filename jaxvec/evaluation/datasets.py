@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +48,9 @@ def _is_number(cell: str) -> bool:
 
 
 def _is_running(cells: list[str]) -> bool:
-    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+    return all(each.isdecimal() and len(each) < 20 for each in cells) and all(
+        int(a) < int(b) for a, b in pairwise(cells)
+    )
 
 
 def read_pairs(path: Path, encoding: str) -> list[Pair]:

@@ -23,14 +23,15 @@ def cbow(tiles: Tiles, key: Array) -> Examples:
 
 
 def dbow(tiles: Tiles, key: Array) -> Examples:
-    """PV-DBOW: its document predicts each center."""
-    present = (tiles.lines >= 0).astype(jnp.float32)
-    return Examples(None, None, tiles.centers, present, jnp.maximum(tiles.lines, 0))
+    """PV-DBOW: a document predicts its words. A tile holds those of only one."""
+    present = (tiles.lines[:, None] >= 0).astype(jnp.float32)
+    return Examples(None, None, tiles.centers, present, jnp.maximum(tiles.lines[:, :1], 0))
 
 
 def dm(tiles: Tiles, key: Array) -> Examples:
     """PV-DM: the mean of its document and its contexts predicts each center."""
-    return dbow(tiles, key)._replace(inputs=tiles.span, bags=cbow(tiles, key).bags)
+    present = (tiles.lines >= 0).astype(jnp.float32)
+    return cbow(tiles, key)._replace(weights=present, documents=jnp.maximum(tiles.lines, 0))
 
 
 ENCODERS = {"skipgram": skipgram, "cbow": cbow, "dbow": dbow, "dm": dm}

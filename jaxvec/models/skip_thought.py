@@ -27,16 +27,17 @@ class Gru(nn.Module):
     def __call__(self, words: Array, state: Array, thought: Array | None = None) -> Array:
         """From `words` [L, n, d] and a `state` [n, size], the state after each, [L, n, size]."""
         # All that does not wait for the state is one large product, outside the loop.
-        inputs = nn.Dense(3 * self.size, name="words")(words)
+        inputs = nn.Dense(3 * self.size, use_bias=False, name="words")(words)
+        fixed = self.param("bias", nn.initializers.zeros, 3 * self.size) + jnp.zeros_like(inputs[0])
         if thought is not None:
-            inputs += nn.Dense(3 * self.size, use_bias=False, name="thought")(thought)
+            fixed += nn.Dense(3 * self.size, use_bias=False, name="thought")(thought)
         gates, candidate = (
             self.param(name, nn.initializers.orthogonal(), (self.size, width * self.size))
             for name, width in (("gates", 2), ("candidate", 1))
         )
 
         def advance(state: Array, own: Array) -> tuple[Array, Array]:
-            for_gates, for_candidate = jnp.split(own, [2 * self.size], -1)
+            for_gates, for_candidate = jnp.split(own + fixed, [2 * self.size], -1)
             reset, update = jnp.split(nn.sigmoid(for_gates + product(state, gates)), 2, -1)
             proposed = jnp.tanh(for_candidate + product(reset * state, candidate))
             state += update * (proposed - state)
@@ -51,7 +52,7 @@ class Network(nn.Module):
 
     def setup(self) -> None:
         self.encoder, self.decoders = Gru(self.size), [Gru(self.size), Gru(self.size)]
-        self.projection = nn.Dense(self.dim)
+        self.projection = nn.Dense(self.dim, use_bias=False)
 
     def encode(self, words: Array, lengths: Array, state: Array) -> Array:
         """The state [n, size] after `lengths` more of the `words` [n, L, d]."""

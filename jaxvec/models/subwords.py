@@ -50,7 +50,7 @@ class Subwords:
             2, 1 if self.pooled else len(inputs), -1
         )
         size = lengths.shape[1]
-        slots = max(1, math.ceil(size * self.need + 3 * self.spread * size**0.5))
+        slots = max(1, math.ceil(size * self.need + 2 * self.spread * size**0.5))
         owners, depths, used = packed(lengths, slots, jnp.zeros((len(lengths), 1), jnp.int32))
         places = jnp.take_along_axis(starts, owners, 1, mode="clip") + depths
         rows = jnp.take(self.segments, places, 0, mode="clip")
@@ -64,7 +64,7 @@ class Subwords:
         firsts = len(flat) // pools * jnp.arange(pools, dtype=jnp.int32)[:, None]
         owners, weights = (bags.owners + firsts).ravel(), bags.weights.reshape(-1, _WIDTH)
         grams = grams.reshape(-1, _WIDTH, dim)
-        slots = sum(weights[:, each, None] * grams[:, each] for each in range(_WIDTH))
+        slots = jnp.einsum("sw,swd->sd", weights, grams)
         sums = flat.at[owners].add(slots, mode="promise_in_bounds")
         sizes = jnp.ones(len(flat), own.dtype).at[owners].add(weights.sum(1))
         return sums.reshape(own.shape), sizes.reshape(*own.shape[:2], 1)

@@ -9,14 +9,19 @@ from jaxvec.text.corpus import LINE_END, Corpus
 _TOKENS, _SENTENCES = 2**22, 2**15  # At a time.
 
 
-def with_lines(ids: np.ndarray) -> Iterator[np.ndarray]:
-    """[tokens, 2] each id, and the number of its line among those that have words."""
-    line = 0
+def with_lines(ids: np.ndarray, multiple: int) -> Iterator[np.ndarray]:
+    """[tokens, 2] each id, and the number of its line among those that have words.
+
+    A line's end is repeated until the line's length is a `multiple`.
+    """
+    line, last_end = 0, -1
     for start in range(0, len(ids), _TOKENS):
         slab = ids[start : start + _TOKENS]
-        lines = line + np.cumsum(slab == LINE_END, dtype=np.int32)
-        yield np.stack([slab, lines], 1)
-        line = int(lines[-1])
+        lines, times = line + np.cumsum(slab == LINE_END, dtype=np.int32), np.ones(len(slab), int)
+        ends = np.append(last_end, start + np.flatnonzero(slab == LINE_END))
+        times[ends[1:] - start] += -np.diff(ends) % multiple
+        yield np.stack([slab, lines], 1).repeat(times, 0)
+        line, last_end = int(lines[-1]), ends[-1]
 
 
 def adjacent(corpus: Corpus) -> np.ndarray:

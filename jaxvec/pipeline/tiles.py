@@ -12,6 +12,7 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxvec.pipeline.blocks import BLOCK
 from jaxvec.pipeline.randomness import fold, integers, uniform, uniform_at
 from jaxvec.pipeline.window import Window
 from jaxvec.text.corpus import LINE_END
@@ -44,6 +45,8 @@ class Tiling:
     A tile with a `halo` holds all the contexts of its centers. One without pairs its centers only
     with each other. It weighs each pair by the inverse of the chance that a tile holds both ends,
     so the expected loss is the same; `size` must then exceed the window.
+
+    An `aligned` tile lies within one line. The chunk's lines must be padded to whole tiles.
     """
 
     keep: Array | np.ndarray  # [V] probability that a token survives subsampling
@@ -51,6 +54,7 @@ class Tiling:
     size: int = struct.field(pytree_node=False)
     count: int = struct.field(pytree_node=False)
     halo: bool = struct.field(pytree_node=False, default=True)
+    aligned: bool = struct.field(pytree_node=False, default=False)
 
     @property
     def margins(self) -> tuple[int, int]:
@@ -76,6 +80,9 @@ class Tiling:
 
         batch = self.size * self.count
         length = len(chunk) + self.size + batch + sum(self.margins)
+        if self.aligned:
+            ends = self._aligned(kept, chunk == LINE_END)
+            length += self.size * (2 * len(chunk) // BLOCK + 2)  # For lines that blocks cut.
         places = jnp.where(kept, self.margins[0] + ends - 1, length)
         starts = jnp.arange(length // self.size, dtype=jnp.int32) * self.size
         order = jnp.argsort(jnp.where(starts < ends[-1], uniform(fold(key, 2), starts.shape), 1))
@@ -85,6 +92,13 @@ class Tiling:
             starts[order],
             (ends[-1] + batch - 1) // batch,
         )
+
+    def _aligned(self, kept: Array, line_ends: Array) -> Array:
+        """1 + the place of each kept token, or of the last one before it."""
+        so_far = jnp.cumsum(kept, dtype=jnp.int32)
+        offsets = (so_far - 1 - jax.lax.cummax(so_far * line_ends)) % self.size
+        tiles = jnp.cumsum(kept & (offsets == 0), dtype=jnp.int32)
+        return (tiles - 1) * self.size + offsets + 1
 
     def tiles(self, kept: Kept, step: Array) -> Tiles:
         """Batch `step` of `kept.steps`."""

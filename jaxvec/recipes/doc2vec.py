@@ -1,5 +1,7 @@
 """Doc2vec (Le and Mikolov 2014), from the encoded corpus: a document on each line."""
 
+import dataclasses
+
 import numpy as np
 
 from jaxvec.config import Config
@@ -22,14 +24,16 @@ def trainer(config: Config, counts: np.ndarray, documents: int) -> Trainer:
     model = Word2vec(objective, ENCODERS[mode], words, undivided=True, documents=documents)
     reach = config.window.window * (mode == "dm")
     window = Window(reach, reach, config.window.window_weights)
-    return Trainer(model, word2vec.tiling_of(config, keep, window), descent.descent_of(config))
+    tiling = dataclasses.replace(word2vec.tiling_of(config, keep, window), aligned=mode == "dbow")
+    return Trainer(model, tiling, descent.descent_of(config))
 
 
 def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
     parts = trainer(config, corpus.vocabulary.counts, int(corpus.filled.sum()))
     assert config.optimizer.round_size
-    numbered = records.mapped(line_records.with_lines(corpus.ids), 2, job.output)
-    feed = blocks.chunking(corpus.ids, config.optimizer.round_size)._replace(data=numbered)
+    multiple = parts.tiling.size if config.model.doc2vec_mode == "dbow" else 1
+    numbered = records.mapped(line_records.with_lines(corpus.ids, multiple), 2, job.output)
+    feed = blocks.chunking(numbered[:, 0], config.optimizer.round_size)._replace(data=numbered)
 
     def start() -> dict[str, np.ndarray]:
         return parts.model.initial_tables(config.model.dim, config.optimizer.seed)

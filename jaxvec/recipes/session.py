@@ -39,8 +39,17 @@ def run(config: Config, training: Training, job: Job) -> Fitted:
     options, dim = config.optimizer, config.model.dim
     layout = hardware.layout(config, max(width for _, width in trainer.model.shapes(dim).values()))
     steady = config.model.model in PREDICTING and not job.earlier
+    small = config.runtime.parallel == "replicas" or config.model.model == "skip_thought"
+    small &= config.model.objective != "softmax"
     plan = loop.Plan(
-        trainer, feed, layout, options.epochs, options.seed, config.runtime.deterministic, steady
+        trainer,
+        feed,
+        layout,
+        options.epochs,
+        options.seed,
+        config.runtime.deterministic,
+        steady,
+        small,
     )
     seconds = config.runtime.checkpoint_seconds if job.folder else None
 

@@ -13,7 +13,7 @@ from jaxvec.text.corpus import Corpus
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
 
-_RATES = {"adam": 0.004, "adagrad": 0.05, "sgd": 0.001}
+_RATES = {"adam": 0.003, "adagrad": 0.05, "sgd": 0.001}
 _SIZES = descent.Sizes(tile=1, batch=64, round=4096)
 
 

@@ -23,6 +23,8 @@ _OTHER_RATES = {"adagrad": 0.25, "adam": 0.02}
 # The batch and the round. A replica's batch stays in its core's cache.
 _REPLICAS = {"negative": (512, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
 _EXACT = {"negative": (65536, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
+_DBOW_BATCH = 1024
+_SUBWORD_BATCH = 128
 _LARGE_TILE = 64  # Skip-gram's, with shared negatives. It moves a sixth fewer rows.
 
 
@@ -43,8 +45,14 @@ def resolve(config: Config, corpus: Corpus) -> Config:
     documents = corpus.filled.sum() if config.model.model == "doc2vec" else 0
     reach = config.window.window if documents else Window.of(config.window, corpus).reach
     tile = _tile_size(config, reach)
+    if config.model.doc2vec_mode == "dbow":  # Each document's last tile is partly empty.
+        tile = min(16, max(4, _round_up(kept.sum() / documents / 2, 4)))
     enlarged = (config.model.model, objective) == ("skipgram", "negative") and tile > 1
     replicas = Sizes(tile, *_REPLICAS[objective])
+    if config.model.doc2vec_mode == "dbow":
+        replicas = replicas._replace(batch=_DBOW_BATCH)
+    if config.subwords.subwords:  # A token then moves some twenty rows.
+        replicas = replicas._replace(batch=max(tile, _SUBWORD_BATCH))
     exact = Sizes(max(tile, enlarged * _LARGE_TILE), *_EXACT[objective])
     # As many rows as two equal tables would have. A word brings about eight new n-grams.
     grams = min(config.subwords.buckets, 8 * len(kept)) * config.subwords.subwords
@@ -69,7 +77,7 @@ def _round_up(value: float, multiple: int) -> int:
 
 def _tile_size(config: Config, reach: int) -> int:
     if config.model.model != "skipgram":
-        least = 24 if config.model.objective == "negative" else 16
+        least = 24 if (config.model.model, config.model.objective) == ("cbow", "negative") else 16
         return min(64, max(least, _round_up(1.5 * reach, 16)))
     if config.noise.shared_negatives == 0:
         return 1
@@ -98,6 +106,8 @@ def _learning_rate(config: Config, corpus: Corpus) -> float:
 
 def _shared_negatives(config: Config, corpus: Corpus, tile: int) -> int:
     """Enough that one stands for about two of the negatives that a center would draw itself."""
+    if config.model.doc2vec_mode == "dm":  # Its documents gain nothing from more.
+        return _round_up(config.noise.negatives * tile / 20, 4)
     own = config.noise.negatives * _pairs(config, corpus)
     least = max(min(own / 2, 128), 2 * config.noise.negatives, tile / 2)
     return _round_up(least, 16 if config.model.model == "skipgram" else 4)

@@ -46,10 +46,12 @@ def cpu_mesh(count: int) -> Mesh:
     return Mesh(client.devices(), (AXIS,))
 
 
-def compiler_options(mesh: Mesh, deterministic: bool) -> dict[str, Any]:
-    """Only a GPU adds in an order that changes from run to run."""
-    on_gpu = mesh.devices.flat[0].platform == "gpu"
-    return {"xla_gpu_deterministic_ops": True} if deterministic and on_gpu else {}
+def compiler_options(mesh: Mesh, deterministic: bool, small_steps: bool) -> dict[str, Any]:
+    platform = mesh.devices.flat[0].platform
+    if platform == "cpu" and small_steps:  # Sharing out so little work costs more than it saves.
+        return {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+    # Only a GPU adds in an order that changes from run to run.
+    return {"xla_gpu_deterministic_ops": True} if deterministic and platform == "gpu" else {}
 
 
 def free_bytes(count: int) -> int:

@@ -33,6 +33,9 @@ class Plan(NamedTuple):
     seed: int
     deterministic: bool
     steady: bool  # See monitor.Watch.
+    small_steps: bool = (
+        False  # Whether its loops, other than matrix products, are work for one core.
+    )
 
     @property
     def rounds(self) -> int:
@@ -122,7 +125,9 @@ def _compiled(
     lowered = round_on(plan.layout).lower(
         trainer, carry, example, placed(Position(0, 0, 0, 0, 0, 0))
     )
-    run_round = lowered.compile(devices.compiler_options(mesh, plan.deterministic))
+    run_round = lowered.compile(
+        devices.compiler_options(mesh, plan.deterministic, plan.small_steps)
+    )
     if memory := run_round.memory_analysis():
         devices.require(
             memory.temp_size_in_bytes,

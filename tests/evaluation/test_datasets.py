@@ -18,7 +18,7 @@ def read(reader, tmp_path, text):
         "sep=;\nw1;w2;score\ncup;mug;8,5\nsun;ink;1\ncat;dog;7\n",
         "w1\tw2\tPOS\tSimLex999\tconc\ncup\tmug\tN\t8.5\t3\nsun\tink\tN\t1\t4\ncat\tdog\tN\t7\t4",
         "q0,cup,mug,8.5\nq1,sun,ink,1\nq2,cat,dog,7\n",
-        "8.5\tcup\tmug\n1\tsun\tink\n7\tcat\tdog\n",
+        "score\ta\tb\n8.5\tcup\tmug\n1\tsun\tink\n7\tcat\tdog\n",
         "n cup mug 8.5\nn sun ink 1\nv cat dog 7\n",
         "Word 1, Word 2, Mean\ncup, mug, \uff18\uff0e\uff15\nsun, ink, 1\ncat, dog, 7\n",
         ",a,b,score\n0,cup,mug,8.5\n1,sun,ink,1\n2,cat,dog,7\n",

@@ -14,7 +14,9 @@ def vectors(topics):
     """Documents of four sentences, each on one topic."""
     lines = sorted(topics, key=lambda line: line[0][:2])
     text = [line for start in range(0, len(lines), 4) for line in [*lines[start : start + 4], []]]
-    return jaxvec.train(text, model="skip_thought", dim=8, hidden=12, max_length=6, progress=False)
+    return jaxvec.train(
+        text, model="skip_thought", dim=8, hidden=12, max_length=6, epochs=6, progress=False
+    )
 
 
 def test_sentences_of_one_topic_become_neighbours(vectors, topics):
@@ -30,7 +32,7 @@ def test_the_encoder_is_the_papers_gru(vectors, topics):
     ]
     state, sentence = np.zeros(12), topics[0] + topics[1][:7]
     for word in sentence:
-        own = vectors[word] @ weights["words"]["kernel"] + weights["words"]["bias"]
+        own = vectors[word] @ weights["words"]["kernel"] + weights["bias"]
         reset, update = np.split(expit(own[:24] + state @ weights["gates"]), 2)
         state = (1 - update) * state + update * np.tanh(
             own[24:] + (reset * state) @ weights["candidate"]
