@@ -52,7 +52,7 @@ class Network(nn.Module):
 
     def setup(self) -> None:
         self.encoder, self.decoders = Gru(self.size), [Gru(self.size), Gru(self.size)]
-        self.projection = nn.Dense(self.dim, use_bias=False)
+        self.projection = nn.Dense(self.dim - 1, use_bias=False)
 
     def encode(self, words: Array, lengths: Array, state: Array) -> Array:
         """The state [n, size] after `lengths` more of the `words` [n, L, d]."""
@@ -69,7 +69,9 @@ class Network(nn.Module):
             decoder(before[:, side].swapaxes(0, 1), start, thought)
             for side, decoder in enumerate(self.decoders)
         ]
-        return self.projection(jnp.concatenate(states)).swapaxes(0, 1)
+        hidden = self.projection(jnp.concatenate(states)).swapaxes(0, 1)
+        # The 1 makes the outputs' last column a bias. Without one, the states saturate to be it.
+        return jnp.pad(hidden, [(0, 0), (0, 0), (0, 1)], constant_values=1)
 
     @nn.nowrap
     def drawn(self, seed: int) -> Any:
@@ -101,6 +103,7 @@ class SkipThought:
 
     def initial_tables(self, dim: int, seed: int) -> dict[str, np.ndarray]:
         tables = uniform_tables(self.shapes(dim), self.objective, seed)
+        tables["inputs"] *= dim**0.5
         drawn = jax.tree.leaves(jax.jit(self.network.drawn)(seed))
         weights = np.concatenate([np.ravel(each) for each in drawn])
         tables["network"].ravel()[: len(weights)] = weights

@@ -4,6 +4,7 @@ import numpy as np
 
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
+from jaxvec.models.negative import Negative
 from jaxvec.models.skip_thought import Network, SkipThought
 from jaxvec.pipeline import line_records, records
 from jaxvec.pipeline.blocks import Chunking
@@ -13,16 +14,18 @@ from jaxvec.text.corpus import Corpus
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
 
-_RATES = {"adam": 0.003, "adagrad": 0.05, "sgd": 0.001}
+_RATES = {"adam": 0.008, "adagrad": 0.05, "sgd": 0.001}
 _SIZES = descent.Sizes(tile=1, batch=64, round=4096)
 
 
 def resolve(config: Config, corpus: Corpus) -> Config:
+    if config.model.dim < 2:
+        raise JaxvecError("Skip-thought needs a --dim of at least 2, since one column is a bias.")
     sentences = int(corpus.filled.sum())
     config = config.fill(
         parallel="exact",  # A dense network gains nothing from replicas: XLA uses all cores for it.
         batch_size=min(_SIZES.batch, max(8, sentences // 256)),
-        learning_rate=_RATES[config.optimizer.optimizer],
+        learning_rate=_RATES[config.optimizer.optimizer] * min(1, 192 / config.thoughts.hidden),
         shared_negatives=max(32, 2 * config.noise.negatives),
         path_slots=1.0,
     )
@@ -48,7 +51,14 @@ def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
         return records.chunking(triples, options.round_size)
 
     def start() -> dict[str, np.ndarray]:
-        return model.initial_tables(config.model.dim, options.seed)
+        """The biases start where words are as likely as they are frequent."""
+        tables = model.initial_tables(config.model.dim, options.seed)
+        if isinstance(objective := model.objective, Negative):
+            expected = objective.noise.log_probability + np.log(objective.negatives)
+            tables["outputs"][:, -1] = np.log(counts / counts.sum()) - expected
+        elif "outputs" in tables:
+            tables["outputs"][:, -1] = np.log(counts / counts.mean())
+        return tables
 
     def result(tables: Tables) -> Fitted:
         return Fitted(tables["inputs"].values, more={"network": tables["network"].values})

@@ -15,7 +15,7 @@ def vectors(topics):
     lines = sorted(topics, key=lambda line: line[0][:2])
     text = [line for start in range(0, len(lines), 4) for line in [*lines[start : start + 4], []]]
     return jaxvec.train(
-        text, model="skip_thought", dim=8, hidden=12, max_length=6, epochs=6, progress=False
+        text, model="skip_thought", dim=8, hidden=12, max_length=6, epochs=3, progress=False
     )
 
 
