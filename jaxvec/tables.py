@@ -2,13 +2,19 @@
 
 import csv
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from jaxvec import files
 from jaxvec.errors import JaxvecError
 
-Rows = dict[int, list[str]]  # The cells of each line, by its number.
+Rows = dict[int, list[str]]  # The cells of each row, by the number of its line.
+Fits = Callable[[list[str]], bool]
+
+_SEPARATORS = ("\t", ";", ",", "|", None)
+_LINES_IN_A_ROW = 20  # At most, where quoted cells have line breaks.
+_NO_DATA = re.compile(r"sep=.?$|```")
 
 
 def lists_of(path: Path, encoding: str) -> list[list[str]]:
@@ -18,25 +24,33 @@ def lists_of(path: Path, encoding: str) -> list[list[str]]:
     return [[cell for cell in cells if cell] for cells in rows.values()]
 
 
-def rows_of(path: Path, encoding: str, fits: Callable[[list[str]], bool]) -> Rows:
+def rows_of(path: Path, encoding: str, fits: Fits) -> Rows:
     """Splits at the first separator under which many lines fit; drops comments and empty rows."""
     lines = "".join(files.read_text(path, encoding)).split("\n")
-
-    def split(separator: str | None) -> Rows:
-        rows = {}
-        for number, line in enumerate(lines, 1):
-            try:
-                quoted = csv.reader([line], delimiter=separator or " ", strict=True)
-                cells = next(quoted) if separator else line.split()
-            except csv.Error:  # Its quotes are a sentence's own, not a spreadsheet's.
-                cells = line.split(separator)
-            cells = [cell.strip() for cell in cells]
-            # A hashtag can be a word, so a comment has a space after its # or does not fit.
-            comment = re.match(r"#+(\s|$)" if fits(cells) else "#", "".join(cells[:1]))
-            if any(cells) and not comment:
-                rows[number] = cells
-        return rows
-
-    candidates = [split(separator) for separator in ("\t", ";", ",", "|", None)]
+    candidates = [dict(_split(lines, separator, fits)) for separator in _SEPARATORS]
     fitting = [sum(map(fits, rows.values())) for rows in candidates]
     return next(rows for rows, n in zip(candidates, fitting, strict=True) if 2 * n >= max(fitting))
+
+
+def _split(lines: list[str], separator: str | None, fits: Fits) -> Iterator[tuple[int, list[str]]]:
+    done = 0
+    while done < len(lines):
+        line, used = lines[done], 1
+        cells = line.split(separator)
+        if separator and '"' in line:
+            quoted = csv.reader(
+                (f"{each}\n" for each in lines[done : done + _LINES_IN_A_ROW]),
+                delimiter=separator,
+                skipinitialspace=True,
+                strict=True,
+            )
+            with suppress(csv.Error):  # The quotes are then a sentence's own, not a spreadsheet's.
+                parsed = next(quoted)
+                if quoted.line_num == 1 or (fits(parsed) and not fits(cells)):
+                    cells, used = parsed, quoted.line_num
+        cells = [cell.strip() for cell in cells]
+        # A hashtag can be a word, so a comment has a space after its # or does not fit.
+        comment = re.match(r"#+(\s|$)" if fits(cells) else "#", "".join(cells[:1]))
+        if any(cells) and not comment and not _NO_DATA.match(line):
+            yield done + 1, cells
+        done += used

@@ -31,7 +31,7 @@ class Score(NamedTuple):
 
 
 class Compared(NamedTuple):
-    """The score of `vectors` on the items that all cover, or else its lead `against` others."""
+    """A `Score` of `vectors` on the items that all cover, or else its lead `against` others."""
 
     dataset: str
     metric: str

@@ -49,7 +49,7 @@ def test_a_row_depends_on_its_line_alone(encoder):
     [
         'id\tA\tB\ts\tl\n1\taa bb\t"aa" bb.\t5\tE\n2\t"cc aa\tdd, bb\t1.5\tN\n3\tzz\taa\t3\tN',
         "news\t1\t5.0\taa bb\tbb aa\nnews\t2\t1.5\tcc aa\tdd bb\nnews\t3\t3.0\tzz\taa\n",
-        'aa bb,bb aa,5\ncc aa,"dd, bb",1.5\nzz,aa,3\n',
+        '"aa\nbb",bb aa,5\ncc aa,"dd, bb",1.5\nzz,aa,3\n',
     ],
 )
 def test_relatedness(tmp_path, content):
