@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from jaxvec.vectors.space import Vectors as Vectors
     from jaxvec.vectors.workdir import load as load
 
+__version__ = "0.3.0"
+
 _HOMES = {
     "train": "api",
     "batches": "api",

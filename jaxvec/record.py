@@ -8,7 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from jaxvec import user_losses
+from jaxvec import __version__, user_losses
 from jaxvec.config import INCIDENTAL, TRAINED, Config
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike, path_of
@@ -95,8 +95,8 @@ def record_of(
 
 
 def runtime_of(config: Config) -> dict[str, Any]:
-    names = "jaxvec", "jax", "jaxlib", "numpy", "scipy"
-    versions = {"python": platform.python_version()} | {
+    names = "jax", "jaxlib", "numpy", "scipy"
+    versions = {"jaxvec": __version__, "python": platform.python_version()} | {
         n: importlib.metadata.version(n) for n in names
     }
     machine = {"system": platform.platform(), "processor": _processor(), "versions": versions}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from jaxvec import record
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.outcomes import Outcome
-from jaxvec.sweeps.store import Entry, Store, digest
+from jaxvec.sweeps.store import BY_CONTENT, Entry, Store, digest
 from jaxvec.vectors import workdir
 
 
@@ -32,7 +32,7 @@ def rows_of(store: Store) -> list[Row]:
     for entry in entries:
         own = {n: v for n, v in entry.settings.items() if v != usual.get(n) and n != "seed"}
         groups.setdefault(
-            digest([own | dict.fromkeys(["corpus", "loss", "init_from"]), entry.inputs]), []
+            digest([own | dict.fromkeys(BY_CONTENT), entry.inputs]), []
         ).append(entry)
     rows = [_row(store, group) for group in groups.values()]
     firsts = [group[0] for group in groups.values()]

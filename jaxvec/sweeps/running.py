@@ -11,7 +11,7 @@ from jaxvec.evaluation import outcomes
 from jaxvec.files import PathLike, path_of
 from jaxvec.sweeps import grid, workers
 from jaxvec.sweeps.reports import Report, report
-from jaxvec.sweeps.store import SCORING, Entry, Store, digest
+from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest
 from jaxvec.sweeps.trials import Trial
 from jaxvec.text.corpus import Corpus, Source, paths_in
 from jaxvec.tool_options import SweepOptions
@@ -124,8 +124,7 @@ def _planned(
 def _name(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> str:
     """Files count by their content, and defaults not at all, so that new options rename nothing."""
     usual = record.defaults()
-    named = {"loss", "init_from"}
-    own = {n: v for n, v in settings.items() if n not in named and v != usual.get(n)}
+    own = {n: v for n, v in settings.items() if n not in BY_CONTENT and v != usual.get(n)}
     return f"{settings['model']}-{digest([own, inputs])}"
 
 

@@ -15,6 +15,7 @@ from jaxvec.evaluation.outcomes import Outcome
 
 FORMAT_VERSION = 1
 SCORING = ["analogy_method", "restrict_vocab", "table", "encoder"]  # Varied without training again.
+BY_CONTENT = ["corpus", "loss", "init_from"]  # An entry's `inputs` stand for these.
 
 
 def digest(value: Any) -> str:
@@ -45,7 +46,16 @@ class Store(NamedTuple):
 
     def plan(self, entry: Entry) -> None:
         if not (path := self.folder / "entries" / f"{entry.name}.json").exists():
-            _write(path, entry._asdict())
+            return _write(path, entry._asdict())
+        # A name leaves defaults out, so it would stay the same if a new version changed one.
+        before = _read(path)["settings"]
+        for name in before.keys() & entry.settings.keys() - set(BY_CONTENT):
+            if before[name] != entry.settings[name]:
+                raise JaxvecError(
+                    f"{self.folder} was begun when --{name} had the default {before[name]}. "
+                    "Choose another --workdir."
+                )
+        return None
 
     def entries(self) -> list[Entry]:
         found = [Entry(**_read(path)) for path in (self.folder / "entries").glob("*.json")]

@@ -9,6 +9,7 @@ import pytest
 
 import jaxvec
 from jaxvec.cli.main import run
+from jaxvec.sweeps import workers
 
 LOSS = """
 import jax.numpy as jnp
@@ -64,9 +65,9 @@ def test_a_killed_sweep_of_a_users_loss_resumes(topics_file, tmp_path, sets, cap
         while not finished(tmp_path):
             assert process.poll() is None
             time.sleep(0.01)
-        workers = process.children()
+        children = process.children()
         process.kill()
-    while any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers):
+    while any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in children):
         time.sleep(0.05)
     before = finished(tmp_path)
     assert run([*line, "--workers=1"]) == 0
@@ -101,3 +102,15 @@ def test_a_mistake_in_a_users_file_gets_one_message(
     assert run(["train", *line, flag]) == 1
     error = capsys.readouterr().err
     assert message in error and error.count("\n") == 1
+
+
+def test_a_loss_that_is_edited_during_a_sweep_fails_its_trials(topics, tmp_path, monkeypatch):
+    (path := tmp_path / "mine.py").write_text(LOSS)
+
+    def edit_first(*arguments, perform_all=workers.perform_all):
+        path.write_text(LOSS.replace("mean", "sum"))
+        perform_all(*arguments)
+
+    monkeypatch.setattr(workers, "perform_all", edit_first)
+    with pytest.raises(jaxvec.JaxvecError, match="has changed since the sweep began"):
+        jaxvec.sweep(topics, tmp_path, loss=f"{path}:hinge", progress=False)
