@@ -14,35 +14,67 @@ from jaxvec.models.packing import packed
 _WIDTH = 4  # N-grams in a slot, which XLA sums far faster than it scatters them one by one.
 
 
+class Grams(NamedTuple):
+    """Which rows make up each word. Only buckets that the vocabulary uses get one.
+
+    Buckets that belong to the very same words always move alike, so m of them share a row, of
+    weight √m. That trains as the m rows would, and halves the table.
+    """
+
+    counts: csr_array  # [V, rows], most used first
+    weights: np.ndarray  # [rows] √m
+    buckets: np.ndarray  # Those in use, rising,
+    rows: np.ndarray  # and the row of each.
+
+    @classmethod
+    def of(cls, hashed: csr_array, frequencies: np.ndarray) -> "Grams":
+        """From [V, buckets] counts."""
+        buckets, columns = np.unique(hashed.indices, return_inverse=True)
+        counts = csr_array((hashed.data, columns, hashed.indptr), (len(frequencies), len(buckets)))
+        marks = np.random.default_rng(0).integers(2**64, size=len(frequencies), dtype=np.uint64)
+        _, firsts, groups, sizes = np.unique_all(counts.astype(np.uint64).T @ marks)
+        order = np.argsort(-(frequencies @ counts)[firsts], kind="stable")
+        weights = np.sqrt(sizes[order], dtype=np.float32)
+        return cls(counts[:, firsts[order]], weights, buckets, np.argsort(order)[groups])
+
+    def means(self, own: np.ndarray, table: np.ndarray) -> np.ndarray:
+        """[V, d] each word's vector."""
+        sums = own + self.counts @ (self.weights[:, None] * table)
+        return sums / (1 + self.counts @ self.weights**2)[:, None]
+
+    def of_buckets(self, table: np.ndarray) -> np.ndarray:
+        return (table / self.weights[:, None])[self.rows]
+
+
 class Bags(NamedTuple):
     owners: Array  # [pools, slots] the input in the pool that each slot belongs to
-    weights: Array  # [pools, slots, width] 1 for an n-gram, and 0 for padding
+    weights: Array  # [pools, slots, width]; 0 for padding
 
 
 @struct.dataclass
 class Subwords:
-    """Only buckets that a word of the vocabulary falls into get a row."""
-
-    segments: Array | np.ndarray  # [S, width] each word's rows in turn; -1 to pad
+    segments: Array | np.ndarray  # [S, width] each word's rows in turn
     bounds: Array | np.ndarray  # [2, V] where each word's segments start, and how many it has
+    weights: Array | np.ndarray  # [S, width]
     rows: int = struct.field(pytree_node=False)
     need: float = struct.field(pytree_node=False)  # The segments of an average token,
     spread: float = struct.field(pytree_node=False)  # and their standard deviation.
     pooled: bool = struct.field(pytree_node=False)  # Whether a batch's tiles share their slots.
 
     @classmethod
-    def of(cls, grams: csr_array, frequencies: np.ndarray, pooled: bool) -> "Subwords":
-        """`grams` is [V, rows] counts."""
-        rows = grams.indices.repeat(grams.data.astype(int))
-        sizes = grams.sum(1).astype(np.int32)
+    def of(cls, grams: Grams, frequencies: np.ndarray, pooled: bool) -> "Subwords":
+        rows = grams.counts.indices.repeat(grams.counts.data.astype(int))
+        sizes = grams.counts.sum(1).astype(np.int32)
         lengths = -(-sizes // _WIDTH)
         starts = np.cumsum(lengths, dtype=np.int32) - lengths
-        segments = np.full((lengths.sum() + 1, _WIDTH), -1, np.int32)
-        shifts = (starts * _WIDTH - (sizes.cumsum() - sizes)).repeat(sizes)
-        segments.ravel()[shifts + np.arange(len(rows))] = rows
+        segments, weights = (np.zeros((lengths.sum(), _WIDTH), k) for k in (np.int32, np.float32))
+        places = (starts * _WIDTH - (sizes.cumsum() - sizes)).repeat(sizes) + np.arange(len(rows))
+        segments.ravel()[places], weights.ravel()[places] = rows, grams.weights[rows]
         need = float(frequencies @ lengths)
         spread = math.sqrt(frequencies @ (lengths - need) ** 2)
-        return cls(segments, np.stack([starts, lengths]), grams.shape[1], need, spread, pooled)
+        return cls(
+            segments, np.stack([starts, lengths]), weights, len(grams.weights), need, spread, pooled
+        )
 
     def batch(self, inputs: Array) -> tuple[Array, Bags]:
         """The rows for `inputs` [n, I]. Where slots run out, the last words have fewer n-grams."""
@@ -53,18 +85,16 @@ class Subwords:
         slots = max(1, math.ceil(size * self.need + 2 * self.spread * size**0.5))
         owners, depths, used = packed(lengths, slots, jnp.zeros((len(lengths), 1), jnp.int32))
         places = jnp.take_along_axis(starts, owners, 1, mode="clip") + depths
-        rows = jnp.take(self.segments, places, 0, mode="clip")
-        present = used[..., None] & (rows >= 0)
-        return jnp.maximum(rows, 0), Bags(owners, present.astype(jnp.float32))
+        rows, weights = (jnp.take(x, places, 0, mode="clip") for x in (self.segments, self.weights))
+        return rows, Bags(owners, weights * used[..., None])
 
     def sums(self, own: Array, grams: Array, bags: Bags) -> tuple[Array, Array]:
-        """Each input's row [n, I, d] plus its n-grams', and how many rows that is, [n, I, 1]."""
-        pools, dim = len(bags.owners), own.shape[-1]
-        flat = own.reshape(-1, dim)
-        firsts = len(flat) // pools * jnp.arange(pools, dtype=jnp.int32)[:, None]
-        owners, weights = (bags.owners + firsts).ravel(), bags.weights.reshape(-1, _WIDTH)
-        grams = grams.reshape(-1, _WIDTH, dim)
-        slots = jnp.einsum("sw,swd->sd", weights, grams)
+        """Each input's row [n, I, d] plus its n-grams', and how many those are, [n, I, 1]."""
+        flat = own.reshape(-1, own.shape[-1])
+        pools = jnp.arange(len(bags.owners), dtype=jnp.int32)[:, None]
+        owners = (bags.owners + len(flat) // len(pools) * pools).ravel()
+        weights = bags.weights.reshape(-1, _WIDTH)
+        slots = jnp.einsum("sw,swd->sd", weights, grams.reshape(len(owners), _WIDTH, -1))
         sums = flat.at[owners].add(slots, mode="promise_in_bounds")
-        sizes = jnp.ones(len(flat), own.dtype).at[owners].add(weights.sum(1))
+        sizes = jnp.ones(len(flat), own.dtype).at[owners].add((weights * weights).sum(1))
         return sums.reshape(own.shape), sizes.reshape(*own.shape[:2], 1)

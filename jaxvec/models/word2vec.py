@@ -40,7 +40,7 @@ class Word2vec:
     def batch(self, tiles: Tiles, key: Array) -> tuple[dict[str, Rows], Any]:
         examples, bags = self.encoder(tiles, fold(key, 0)), None
         outputs, extra = self.objective.batch(examples, fold(key, 1))
-        rows = {"inputs": examples.inputs, "documents": examples.documents}
+        rows: dict[str, Rows | None] = {"inputs": examples.inputs, "documents": examples.documents}
         if self.subwords:
             assert examples.inputs is not None
             rows["subwords"], bags = self.subwords.batch(examples.inputs)

@@ -1,14 +1,11 @@
 """Skip-gram and CBOW, from the encoded corpus."""
 
-from typing import Any
-
 import numpy as np
-from scipy.sparse import csr_array
 
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.models.encoders import ENCODERS
-from jaxvec.models.subwords import Subwords
+from jaxvec.models.subwords import Grams, Subwords
 from jaxvec.models.word2vec import Word2vec
 from jaxvec.pipeline import blocks
 from jaxvec.pipeline.noise import noise
@@ -27,7 +24,7 @@ from jaxvec.training.step import Tables
 
 def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
     words = corpus.vocabulary.words
-    buckets, grams = _subwords(config, corpus)
+    grams = _grams(config, corpus)
     parts = trainer(config, corpus, grams)
 
     def feed_of(text: Corpus) -> blocks.Chunking:
@@ -47,9 +44,9 @@ def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
         contexts = tables["outputs"].values if "outputs" in tables else None
         if grams is None:
             return Fitted(tables["inputs"].values, contexts)
-        table, order = tables["subwords"].values, np.argsort(buckets)
-        means = (tables["inputs"].values + grams @ table) / (1 + grams.sum(1))[:, None]
-        return Fitted(means, contexts, more={"subwords": table[order], "buckets": buckets[order]})
+        table = tables["subwords"].values
+        more = {"subwords": grams.of_buckets(table), "buckets": grams.buckets}
+        return Fitted(grams.means(tables["inputs"].values, table), contexts, more=more)
 
     training = session.Training(
         parts, corpus.vocabulary, corpus.digest, feed_of(corpus), feed_of, start, result
@@ -57,19 +54,16 @@ def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
     return session.run(config, training, job)
 
 
-def _subwords(config: Config, corpus: Corpus) -> tuple[Any, csr_array | None]:
-    """The buckets that the vocabulary uses, most used first, and each word's counts of them."""
+def _grams(config: Config, corpus: Corpus) -> Grams | None:
     if not (options := config.subwords).subwords:
-        return None, None
-    grams = buckets_of(corpus.vocabulary.words, options.min_n, options.max_n, options.buckets)
-    if not grams.nnz:
+        return None
+    hashed = buckets_of(corpus.vocabulary.words, options.min_n, options.max_n, options.buckets)
+    if not hashed.nnz:
         raise JaxvecError(f"No word is long enough for --min_n={options.min_n}. Lower it.")
-    use = kept_counts(config, corpus) @ grams
-    buckets = np.argsort(-use, kind="stable")[: np.count_nonzero(use)]
-    return buckets, grams[:, buckets]
+    return Grams.of(hashed, kept_counts(config, corpus))
 
 
-def trainer(config: Config, corpus: Corpus, grams: csr_array | None = None) -> Trainer:
+def trainer(config: Config, corpus: Corpus, grams: Grams | None = None) -> Trainer:
     counts, kept = corpus.vocabulary.counts, kept_counts(config, corpus)
     pooled = config.runtime.parallel != "exact"
     model = Word2vec(

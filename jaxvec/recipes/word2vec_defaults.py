@@ -54,8 +54,8 @@ def resolve(config: Config, corpus: Corpus) -> Config:
     if config.subwords.subwords:  # A token then moves some twenty rows.
         replicas = replicas._replace(batch=max(tile, _SUBWORD_BATCH))
     exact = Sizes(max(tile, enlarged * _LARGE_TILE), *_EXACT[objective])
-    # As many rows as two equal tables would have. A word brings about eight new n-grams.
-    grams = min(config.subwords.buckets, 8 * len(kept)) * config.subwords.subwords
+    # As many rows as two equal tables would have. A word brings about three rows of n-grams.
+    grams = min(config.subwords.buckets, 3 * len(kept)) * config.subwords.subwords
     rows = len(kept) + int(documents + grams) // 2
     config = with_sizes(config, rows, len(corpus.ids), kept.sum(), replicas, exact)
 

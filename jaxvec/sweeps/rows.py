@@ -31,9 +31,7 @@ def rows_of(store: Store) -> list[Row]:
     usual, groups = record.defaults(), dict[str, list[Entry]]()
     for entry in entries:
         own = {n: v for n, v in entry.settings.items() if v != usual.get(n) and n != "seed"}
-        groups.setdefault(
-            digest([own | dict.fromkeys(BY_CONTENT), entry.inputs]), []
-        ).append(entry)
+        groups.setdefault(digest([own | dict.fromkeys(BY_CONTENT), entry.inputs]), []).append(entry)
     rows = [_row(store, group) for group in groups.values()]
     firsts = [group[0] for group in groups.values()]
     names = _telling(entries)

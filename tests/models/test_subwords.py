@@ -7,7 +7,7 @@ from gensim.models.fasttext import ft_ngram_hashes
 from scipy.sparse import csr_array
 
 import jaxvec
-from jaxvec.models.subwords import Subwords
+from jaxvec.models.subwords import Grams, Subwords
 from jaxvec.text.ngrams import buckets_of
 
 
@@ -20,15 +20,26 @@ def test_buckets_are_fasttexts(shortest, longest):
 
 
 @pytest.mark.parametrize("pooled", [True, False])
-def test_packed_sums_equal_the_plain_product(pooled):
+def test_shared_packed_rows_sum_and_move_as_a_row_for_each_bucket_would(pooled):
     rng = np.random.default_rng(0)
-    counts, table = rng.poisson(0.4, (9, 20)) * (np.arange(9) > 0)[:, None], rng.random((20, 3))
-    subwords = Subwords.of(csr_array(np.float32(counts)), np.full(9, 1 / 9), pooled)
-    inputs, own = rng.integers(9, size=(4, 6)), rng.random((4, 6, 3))
+    counts = (rng.poisson(0.4, (9, 20)) * (np.arange(9) > 0)[:, None])[:, rng.integers(20, size=30)]
+    grams = Grams.of(csr_array(np.float32(counts)), np.full(9, 1 / 9))
+    subwords, table = (
+        Subwords.of(grams, np.full(9, 1 / 9), pooled),
+        rng.random((len(grams.weights), 3)),
+    )
+    inputs, own = rng.permuted(np.tile(np.arange(9), (4, 1)), axis=1), rng.random((4, 9, 3))
     rows, bags = jax.jit(Subwords.batch)(subwords, inputs)
-    sums, sizes = jax.jit(Subwords.sums)(subwords, own, table[rows], bags)
-    np.testing.assert_allclose(sums, own + counts[inputs] @ table, 1e-5)
-    np.testing.assert_array_equal(sizes[..., 0], 1 + counts[inputs].sum(-1))
+
+    def summed(table):
+        return subwords.sums(jax.numpy.array(own), table[rows], bags)
+
+    plain, (sums, sizes) = counts[inputs][..., grams.buckets], jax.jit(summed)(table)
+    assert len(table) < len(grams.buckets)
+    np.testing.assert_allclose(sums, own + plain @ grams.of_buckets(table), 1e-5)
+    np.testing.assert_allclose(sizes[..., 0], 1 + plain.sum(-1), 1e-5)
+    moves = jax.jit(jax.grad(lambda table: summed(table)[0].sum()))(table)
+    np.testing.assert_allclose(grams.of_buckets(moves)[:, 0], plain.sum((0, 1)), 1e-5)
 
 
 @pytest.mark.parametrize("more", [{}, {"model": "cbow", "devices": 2, "parallel": "exact"}])
