@@ -20,7 +20,7 @@ from jaxvec import parallel
 
 flags.DEFINE_list("modes", ["dbow", "dm"], "The models to run.")
 flags.DEFINE_list("tools", ["gensim", "jaxvec"], "The tools to run.")
-flags.DEFINE_integer("held_out", 10_000, "Paragraphs to hold out.")
+flags.DEFINE_integer("held_out", 20_000, "Paragraphs to hold out.")
 flags.DEFINE_integer("shortest", 40, "Tokens in such a paragraph, at least.")
 
 

@@ -3,7 +3,7 @@
 python experiments/benchmark_sweep.py --corpus=enwiki-17m.txt.xz --tokens=500000 --peer=train
 python experiments/benchmark_sweep.py --corpus=enwiki-17m.txt.xz --tokens=4000000 --peer=gensim
 
-Two Zen 3 cores, 2 and 10 minutes. `docs/benchmarks.md` has the results.
+Two Zen 3 cores, 2 and 14 minutes. `docs/benchmarks.md` has the results.
 """
 
 import json

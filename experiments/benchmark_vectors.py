@@ -2,7 +2,7 @@
 
 python experiments/benchmark_vectors.py --analogy=questions-words.txt
 
-Two Zen 3 cores, 12 minutes, nearly all of them gensim's. docs/benchmarks.md has the result.
+Two Zen 3 cores, 13 minutes, nearly all of them gensim's. docs/benchmarks.md has the result.
 """
 
 import tempfile

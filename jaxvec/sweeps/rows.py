@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from jaxvec import record
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.outcomes import Outcome
-from jaxvec.sweeps.store import BY_CONTENT, Entry, Store, digest
+from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest
 from jaxvec.vectors import workdir
 
 
@@ -42,6 +42,7 @@ def rows_of(store: Store) -> list[Row]:
 
     def flags(row: Row, given: Mapping[str, Any]) -> dict[str, Any]:
         unset = {n: "none" if row.resolved.get(n) is None else "auto" for n in given}
+        unset |= dict.fromkeys(SCORING, "own")  # The run's own result, or encoder.
         return {n: unset.get(n) if given.get(n) is None else given[n] for n in names}
 
     return [row._replace(flags=flags(row, each)) for row, each in zip(rows, settings, strict=True)]

@@ -83,8 +83,8 @@ def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
         return vectors
     if (contexts := load_array(path, CONTEXTS, len(words))) is None:
         raise JaxvecError(
-            f"--table={chosen.table} needs context vectors, and {path} has none: neither ppmi nor "
-            "the hierarchical softmax makes them."
+            f"--table={chosen.table} needs context vectors, and {path} has none. Sparse models, "
+            "skip-thought and the hierarchical softmax do not make them."
         )
     matrix = contexts[: len(vectors)]
     if chosen.table != "context":
