@@ -1,7 +1,8 @@
 """CBOW's true gradient against word2vec's undivided one, over the rate.
 
 Command: python experiments/ablate.py cbow_gradient, with the flags that it describes.
-RESULT
+Two Zen 3 cores, about 2 minutes. `docs/experiments.md` has the table.
+The true gradient nearly matches the undivided one at twice the rate.
 """
 
 VARY = {"cbow_gradient": ["undivided", "true"], "learning_rate": [0.05, 0.1, 0.25]}

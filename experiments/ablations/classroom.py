@@ -1,7 +1,8 @@
 """The classroom recipe for text8, on the whole corpus, beside the same with jaxvec's optimiser.
 
 Command: python experiments/ablate.py classroom, with the flags that it describes.
-RESULT
+Two Zen 3 cores, about 6 minutes. `docs/experiments.md` has the table.
+It leaves the vectors undertrained: analogies 0.086, against 0.286 with our optimiser.
 """
 
 TEXT = {"max_tokens": None, "max_vocab": 30_000, "unknown": "<unk>", "min_count": 1}

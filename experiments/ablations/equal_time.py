@@ -1,7 +1,8 @@
 """The same models with as many epochs as fit in the time of skip-gram's five.
 
 Command: python experiments/ablate.py equal_time, with the flags that it describes.
-RESULT
+Two Zen 3 cores, about 4 minutes. `docs/experiments.md` has the table.
+At equal time negative sampling beats the tree.
 """
 
 RATES = {"learning_rate": [0.025, 0.05, 0.1]}

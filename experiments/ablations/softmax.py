@@ -2,7 +2,8 @@
 and at about the time that one epoch of the full softmax takes.
 
 Command: python experiments/ablate.py softmax, with the flags that it describes.
-RESULT
+Two Zen 3 cores, about 3 minutes. `docs/experiments.md` has the table.
+It matches the tree for an epoch, at twelve times the time.
 """
 
 MODELS = {"model": ["skipgram", "cbow"], "learning_rate": [0.02, 0.06]}

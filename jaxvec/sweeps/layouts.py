@@ -89,7 +89,7 @@ def _notes(report: "Report", mark: str) -> list[str]:
         notes.append(f"{mark} marks the row to compare with. No difference could be tested.")
     if options.tune:
         notes.append(
-            f"Each row's {' and '.join(options.tune)} was chosen on one half of the items, and "
+            f"Each row is the best over {' and '.join(options.tune)} on one half of the items, and "
             "the scores are those on the other half."
         )
     for dataset, metric, own in report.columns:

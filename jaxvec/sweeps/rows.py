@@ -40,12 +40,17 @@ def rows_of(store: Store) -> list[Row]:
         if len({digest([each.get(name) for name in names]) for each in settings}) < len(rows):
             names += differing(settings, extra)
 
-    def flags(row: Row, given: Mapping[str, Any]) -> dict[str, Any]:
-        unset = {n: "none" if row.resolved.get(n) is None else "auto" for n in given}
+    pairs = list(zip(rows, settings, strict=True))
+    automatic = {
+        n for row, own in pairs for n in own if own[n] is None and row.resolved.get(n) is not None
+    }
+
+    def flags(given: Mapping[str, Any]) -> dict[str, Any]:
+        unset = {name: "auto" if name in automatic else "none" for name in given}
         unset |= dict.fromkeys(SCORING, "own")  # The run's own result, or encoder.
         return {n: unset.get(n) if given.get(n) is None else given[n] for n in names}
 
-    return [row._replace(flags=flags(row, each)) for row, each in zip(rows, settings, strict=True)]
+    return [row._replace(flags=flags(each)) for row, each in pairs]
 
 
 def differing(settings: Sequence[Mapping[str, Any]], names: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from jaxvec import files
 from jaxvec.errors import JaxvecError
@@ -57,7 +58,9 @@ def draw_lines(
             if log_x:
                 axes.set_xscale("log")
                 axes.minorticks_off()
-                axes.xaxis.set_major_formatter("{x:g}")
+                axes.xaxis.set_major_formatter(
+                    EngFormatter(sep="") if min(values) >= 1 else "{x:g}"
+                )
             if log_x and len(values) < 9:
                 axes.set_xticks(sorted(values))
         if legend:
