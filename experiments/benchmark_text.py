@@ -16,7 +16,7 @@ from measuring import run, timed, write_tokens
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import jaxvec
-from jaxvec.config import CorpusOptions
+from jaxvec.run_options import CorpusOptions
 from jaxvec.text.corpus import LINE_END, encode
 
 

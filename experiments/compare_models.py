@@ -13,7 +13,7 @@ from pathlib import Path
 from absl import flags
 from measuring import FLAGS, cost, jaxvec_command, run, scores, write_tokens
 
-from jaxvec.config import COUNTED
+from jaxvec.run_options import COUNTED
 
 flags.DEFINE_list(
     "models", ["ppmi", "svd", "glove", "skipgram", "cbow"], "Each is model[:objective]."

@@ -13,8 +13,8 @@ import psutil
 from absl import app, flags, logging
 
 import jaxvec
-from jaxvec.config import CorpusOptions
 from jaxvec.files import path_of
+from jaxvec.run_options import CorpusOptions
 from jaxvec.text.corpus import LINE_END, encode
 
 LONGEST_LINE = 1000  # gensim drops text from longer ones.

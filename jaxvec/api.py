@@ -7,10 +7,11 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from jaxvec import run
-from jaxvec.config import COUNTED, TEXT_ONLY, CacheOptions, Config, CorpusOptions, WindowOptions
+from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike, path_of
 from jaxvec.recipes import Job, counts
+from jaxvec.run_options import COUNTED, TEXT_ONLY, CacheOptions, CorpusOptions, WindowOptions
 from jaxvec.text.corpus import Corpus, Source, encode, paths_in
 from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.earlier import Earlier

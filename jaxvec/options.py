@@ -1,4 +1,4 @@
-"""How an option is declared and checked. `config.py` and `tool_options.py` declare them."""
+"""How an option is declared and checked. `run_options.py` and `tool_options.py` declare them."""
 
 import dataclasses
 import difflib
@@ -59,6 +59,11 @@ class Options:
     @classmethod
     def names(cls) -> list[str]:
         return [field.name for field in dataclasses.fields(cls)]
+
+    @classmethod
+    def take(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Moves this group's options out of `given`."""
+        return {name: given.pop(name) for name in cls.names() if name in given}
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:

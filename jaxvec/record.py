@@ -4,14 +4,14 @@ import importlib.metadata
 import platform
 import re
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from jaxvec import __version__, user_losses
-from jaxvec.config import INCIDENTAL, TRAINED, Config
+from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike, path_of
+from jaxvec.run_options import INCIDENTAL, TRAINED
 from jaxvec.text.corpus import Corpus
 from jaxvec.vectors import workdir
 from jaxvec.vectors.cooccurrence import Cooccurrence
@@ -26,7 +26,7 @@ def options_of(config: Config, foreign: list[str]) -> dict[str, Any]:
 
 
 def defaults() -> dict[str, Any]:
-    return {each.name: each.default for group in Config.groups().values() for each in fields(group)}
+    return {name: field.default for name, field in Config.declared().items()}
 
 
 def plain(value: Any) -> Any:

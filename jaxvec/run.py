@@ -11,9 +11,10 @@ from typing import Any, cast
 import numpy as np
 
 from jaxvec import progress, record
-from jaxvec.config import BAGS, BY_LINE, COUNTED, Config
+from jaxvec.config import Config
 from jaxvec.errors import DivergedError, JaxvecError
 from jaxvec.recipes import Fitted, Job, counts
+from jaxvec.run_options import BAGS, BY_LINE, COUNTED
 from jaxvec.text import vocabulary
 from jaxvec.text.corpus import Corpus, Source, encode
 from jaxvec.text.vocabulary import Vocabulary

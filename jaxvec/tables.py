@@ -1,4 +1,4 @@
-"""Splits small tables into cells, as they are published and as spreadsheets save them."""
+"""Small tables of text: split as they are published or saved, and aligned for a terminal."""
 
 import csv
 import re
@@ -15,6 +15,13 @@ Fits = Callable[[list[str]], bool]
 _SEPARATORS = ("\t", ";", ",", "|", None)
 _LINES_IN_A_ROW = 20  # At most, where quoted cells have line breaks.
 _NO_DATA = re.compile(r"sep=.?$|```")
+
+
+def aligned(table: list[list[str]]) -> str:
+    """A column that is empty in every row takes no room."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ("  ".join(c.ljust(w) for c, w in zip(row, widths, strict=True) if w) for row in table)
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def lists_of(path: Path, encoding: str) -> list[list[str]]:

@@ -1,11 +1,11 @@
-"""The options of everything but a run, whose own are in `config.py`."""
+"""The options of everything but a run, whose own are in `run_options.py`."""
 
 import re
 from dataclasses import dataclass
 
-from jaxvec.config import EncoderOptions, ScoreOptions, TextOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, option
+from jaxvec.run_options import EncoderOptions, ScoreOptions, TextOptions
 
 
 @dataclass(frozen=True)

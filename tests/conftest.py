@@ -4,7 +4,7 @@ import os
 import numpy as np
 import pytest
 
-from jaxvec.config import CorpusOptions
+from jaxvec.run_options import CorpusOptions
 from jaxvec.text.corpus import encode
 
 # Many tests ask for several devices. JAX_PLATFORMS=cuda runs the others on a GPU.

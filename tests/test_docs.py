@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from jaxvec import config, tool_options
+from jaxvec import run_options, tool_options
 from jaxvec.options import Options
 from jaxvec.training import devices
 
@@ -40,7 +40,7 @@ def test_every_option_is_listed():
     page = (DOCS / "options.md").read_text("utf-8")
     groups = [
         g
-        for g in (vars(config) | vars(tool_options)).values()
+        for g in (vars(run_options) | vars(tool_options)).values()
         if isinstance(g, type) and issubclass(g, Options)
     ]
     names = {field.name for group in groups for field in dataclasses.fields(group)}

@@ -1,8 +1,8 @@
 """Answer "A is to B as C is to what?"."""
 
 import jaxvec
-from jaxvec.cli.parsing import parse, taken
-from jaxvec.config import AnalogyOptions
+from jaxvec.cli.parsing import parse
+from jaxvec.run_options import AnalogyOptions
 from jaxvec.tool_options import LoadOptions, QueryOptions
 
 USAGE = "jaxvec analogy VECTORS A B C (such as: man king woman)"
@@ -11,6 +11,6 @@ USAGE = "jaxvec analogy VECTORS A B C (such as: man king woman)"
 def main(arguments: list[str]) -> None:
     groups = [QueryOptions, AnalogyOptions, LoadOptions]
     (source, a, b, c), given = parse(arguments, USAGE, groups, 4, 4)
-    vectors = jaxvec.load(source, **taken(given, LoadOptions))
+    vectors = jaxvec.load(source, **LoadOptions.take(given))
     for answer, score in vectors.analogy(a, b, c, **given):
         print(f"{score:6.3f}  {answer}")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import jaxvec
-from jaxvec.cli.parsing import parse, taken
+from jaxvec.cli.parsing import parse
 from jaxvec.files import path_of
 from jaxvec.options import Options, option
 from jaxvec.tool_options import EncodeOptions, LoadOptions, OutputOptions
@@ -22,6 +22,6 @@ def main(arguments: list[str]) -> None:
     groups = [EncodeOptions, LoadOptions, OwnLoss, OutputOptions]
     (source, text, name), given = parse(arguments, USAGE, groups, 3, 3)
     output.check(path := path_of(name), given.pop("overwrite", False))
-    vectors = jaxvec.load(source, given.pop("loss", None), **taken(given, LoadOptions))
+    vectors = jaxvec.load(source, given.pop("loss", None), **LoadOptions.take(given))
     output.write(path, matrix := jaxvec.encode(vectors, text, **given))
     print("{:,} rows of dimension {:,} are in {}".format(*matrix.shape, name))

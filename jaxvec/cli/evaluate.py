@@ -5,7 +5,7 @@ from typing import Any
 
 import jaxvec
 from jaxvec.cli.encode import OwnLoss
-from jaxvec.cli.parsing import parse, taken
+from jaxvec.cli.parsing import parse
 from jaxvec.cli.printing import Output, print_scores
 from jaxvec.tool_options import EvaluationOptions, LoadOptions, WordNetOptions
 
@@ -15,7 +15,7 @@ USAGE = "jaxvec evaluate VECTORS [VECTORS ...] --similarity=FILE --analogy=FILE 
 def main(arguments: list[str]) -> None:
     groups = [EvaluationOptions, LoadOptions, WordNetOptions, OwnLoss, Output]
     sources, given = parse(arguments, USAGE, groups, 1, math.inf)
-    as_json, loading = given.pop("json", False), taken(given, LoadOptions)
+    as_json, loading = given.pop("json", False), LoadOptions.take(given)
     wordnet, loss = jaxvec.WordNet(given.pop("wordnet", None)), given.pop("loss", None)
 
     def opened(source: str) -> Any:

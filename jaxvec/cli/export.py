@@ -1,7 +1,7 @@
 """Write vectors in another tool's format."""
 
 import jaxvec
-from jaxvec.cli.parsing import parse, taken
+from jaxvec.cli.parsing import parse
 from jaxvec.tool_options import ExportOptions, LoadOptions
 
 USAGE = "jaxvec export VECTORS OUTPUT [--format=FORMAT]"
@@ -9,5 +9,5 @@ USAGE = "jaxvec export VECTORS OUTPUT [--format=FORMAT]"
 
 def main(arguments: list[str]) -> None:
     (source, output), given = parse(arguments, USAGE, [ExportOptions, LoadOptions], 2, 2)
-    vectors = jaxvec.load(source, **taken(given, LoadOptions))
+    vectors = jaxvec.load(source, **LoadOptions.take(given))
     jaxvec.export(vectors, output, **given)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import jaxvec
-from jaxvec.cli.parsing import parse, taken
+from jaxvec.cli.parsing import parse
 from jaxvec.options import Options, option
 from jaxvec.tool_options import LoadOptions, QueryOptions
 
@@ -20,7 +20,7 @@ class Sum(Options):
 def main(arguments: list[str]) -> None:
     groups = [QueryOptions, Sum, LoadOptions]
     (source, *words), given = parse(arguments, USAGE, groups, 2, math.inf)
-    vectors, plus = jaxvec.load(source, **taken(given, LoadOptions)), given.pop("plus", [])
+    vectors, plus = jaxvec.load(source, **LoadOptions.take(given)), given.pop("plus", [])
     queries = [[word, *plus] for word in words]
     for query, neighbors in zip(queries, vectors.neighbors(queries, **given), strict=True):
         print(" - ".join([" + ".join(query), *given.get("minus", [])]))

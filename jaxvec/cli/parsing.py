@@ -82,11 +82,6 @@ def parse(
     return positional, {name: values[name].value for name in values if values[name].present}
 
 
-def taken(given: dict[str, Any], group: type[Options]) -> dict[str, Any]:
-    """Moves the flags of a group out of `given`."""
-    return {name: given.pop(name) for name in group.names() if name in given}
-
-
 def require(given: Mapping[str, Any], usage: str, *names: str) -> None:
     for name in names:
         if not given.get(name):

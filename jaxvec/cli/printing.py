@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jaxvec.options import Options, option
+from jaxvec.tables import aligned
 
 
 @dataclass(frozen=True)
@@ -16,13 +17,7 @@ class Output(Options):
 def print_scores(scores: Sequence[Any], as_json: bool) -> None:
     """Takes named tuples with the fields of a `Score`, or of a `Compared`."""
     rows = [score._asdict() for score in scores]
-    if as_json:
-        print("\n".join(map(json.dumps, rows)))
-        return
-    table = list(map(_cells, rows))
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for cells in table:
-        print("  ".join(c.ljust(w) for c, w in zip(cells, widths, strict=True) if w).rstrip())
+    print("\n".join(map(json.dumps, rows)) if as_json else aligned(list(map(_cells, rows))))
 
 
 def _cells(row: dict[str, Any]) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import jaxvec
 from jaxvec import files
-from jaxvec.cli.parsing import parse, taken
+from jaxvec.cli.parsing import parse
 from jaxvec.cli.printing import Output
 from jaxvec.errors import JaxvecError
 from jaxvec.options import option
@@ -29,7 +29,7 @@ class Showing(Output, OutputOptions):
 
 def main(arguments: list[str]) -> None:
     (folder,), given = parse(arguments, USAGE, [ReportOptions, Showing], 1, 1)
-    chosen = Showing(**taken(given, Showing))
+    chosen = Showing(**Showing.take(given))
     if chosen.x and not chosen.plot:
         raise JaxvecError("--x needs --plot=FILE.")
     if chosen.json and chosen.format not in (None, "json"):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import jaxvec
-from jaxvec.cli.parsing import parse, taken
+from jaxvec.cli.parsing import parse
 from jaxvec.options import Options, option
 from jaxvec.tool_options import ExportOptions, LoadOptions, RetrofitOptions
 
@@ -18,5 +18,5 @@ class Lexicon(Options):
 def main(arguments: list[str]) -> None:
     groups = [Lexicon, RetrofitOptions, LoadOptions, ExportOptions]
     (source, output), given = parse(arguments, USAGE, groups, 2, 2)
-    vectors, writing = jaxvec.load(source, **taken(given, LoadOptions)), taken(given, ExportOptions)
+    vectors, writing = jaxvec.load(source, **LoadOptions.take(given)), ExportOptions.take(given)
     jaxvec.export(jaxvec.retrofit(vectors, **given), output, **writing)

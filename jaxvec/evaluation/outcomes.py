@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxvec import sentences
-from jaxvec.config import ScoreOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import datasets
+from jaxvec.run_options import ScoreOptions
 from jaxvec.thesaurus.wordnet import Baseline
 from jaxvec.tool_options import EncodeOptions, EvaluationOptions
 from jaxvec.vectors import search

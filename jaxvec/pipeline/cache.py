@@ -11,11 +11,11 @@ import filelock
 from scipy.sparse import csr_array
 
 from jaxvec import files
-from jaxvec.config import CacheOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.pipeline import cells
 from jaxvec.pipeline.cells import Cells
 from jaxvec.pipeline.counting import Budget
+from jaxvec.run_options import CacheOptions
 
 _FOLDER = "counts-1"  # The number is the version of the layout.
 _ENTRY = re.compile(r"([0-9a-f]{64})(\.partial)?")

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxvec.config import MAX_WINDOW, WindowOptions
 from jaxvec.errors import JaxvecError
+from jaxvec.run_options import MAX_WINDOW, WindowOptions
 from jaxvec.text.corpus import Corpus
 
 

@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 
 from jaxvec import progress
-from jaxvec.config import CacheOptions, Config
+from jaxvec.config import Config
 from jaxvec.pipeline import cache, counting
 from jaxvec.pipeline.window import Window, keep_probabilities
+from jaxvec.run_options import CacheOptions
 from jaxvec.text.corpus import Corpus
 from jaxvec.vectors import stanford
 from jaxvec.vectors.cooccurrence import Cooccurrence

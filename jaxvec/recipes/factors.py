@@ -4,11 +4,12 @@ import time
 
 from scipy.sparse import csr_array, vstack
 
-from jaxvec.config import Config, FactorOptions
+from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.journal import Journal
 from jaxvec.models import pmi, svd
 from jaxvec.recipes import Fitted, Job
+from jaxvec.run_options import FactorOptions
 from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.workdir import METRICS
 

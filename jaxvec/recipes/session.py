@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxvec import progress
-from jaxvec.config import PREDICTING, Config
+from jaxvec.config import Config
 from jaxvec.errors import JaxvecError, Stopped
 from jaxvec.journal import journal
 from jaxvec.pipeline.blocks import Chunking
 from jaxvec.recipes import Fitted, Job, hardware, resuming, validation
+from jaxvec.run_options import PREDICTING
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.vocabulary import Vocabulary
 from jaxvec.training import hosts, loop, monitor, saving

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from jaxvec.config import Config, ScoreOptions
+from jaxvec.config import Config
 from jaxvec.recipes import Job
+from jaxvec.run_options import ScoreOptions
 from jaxvec.text import vocabulary
 from jaxvec.text.corpus import encode
 from jaxvec.tool_options import EvaluationOptions

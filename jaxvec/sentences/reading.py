@@ -21,11 +21,10 @@ class Reader(NamedTuple):
 
     def rows(self, text: Lines) -> np.ndarray:
         """[words] the row of each, or -1. Vectors with no tokenizer match in any letter case."""
+        if not self.vectors.tokenizer:
+            return np.array(self.vectors.rows_in_any_case(text.words), int)
         exact = self.vectors.rows
-        if self.vectors.tokenizer:
-            return np.fromiter((exact.get(word, -1) for word in text.words), int, len(text.words))
-        folded = self.vectors.folded
-        return np.array([exact.get(w, folded.get(str(w).lower(), -1)) for w in text.words], int)
+        return np.fromiter((exact.get(word, -1) for word in text.words), int, len(text.words))
 
     def or_unknown(self, rows: np.ndarray) -> np.ndarray:
         """With the row of the run's --unknown token, if it has one, in place of -1."""

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from jaxvec.config import BAGS, INCIDENTAL, TRAINED, Config, ScoreOptions
+from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.options import refuse_unknown
+from jaxvec.run_options import BAGS, INCIDENTAL, TRAINED, ScoreOptions
 from jaxvec.sweeps.store import SCORING
 from jaxvec.tool_options import LoadOptions
 
@@ -33,8 +34,7 @@ def points(fixed: Mapping[str, Any], vary: Mapping[str, Any], seeds: int) -> lis
         raise JaxvecError(f"This grid has {count:,} trials, over the limit of {_MOST_POINTS:,}.")
     combined = [{**fixed, **dict(zip(axes, each, strict=True))} for each in product(*axes.values())]
     own = {name for each in combined for name in Config.own_options(each.get("loss")).names()}
-    known = [name for group in Config.groups().values() for name in group.names()]
-    refuse_unknown(combined[0], ["corpus", *known, *own, *SCORING])
+    refuse_unknown(combined[0], ["corpus", *Config.declared(), *own, *SCORING])
     found = [_point(each, own, axes["seed"][0]) for each in combined]
     used = {"corpus", "seed", *SCORING, *(name for point in found for name in point.options)}
     for name in (name for name in combined[0] if name not in used):

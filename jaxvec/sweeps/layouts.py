@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
 from jaxvec.sweeps.cells import Cell
+from jaxvec.tables import aligned
 
 if TYPE_CHECKING:
     from jaxvec.sweeps.reports import Report
@@ -105,12 +106,6 @@ def _notes(report: "Report", mark: str) -> list[str]:
     return notes + [f"Failed: {shown(failure)}" for failure in report.failures]
 
 
-def _aligned(table: list[list[str]], labels: int) -> str:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ("  ".join(c.ljust(w) for c, w in zip(cells, widths, strict=True)) for cells in table)
-    return "\n".join(line.rstrip() for line in lines)
-
-
 def _piped(table: list[list[str]], labels: int) -> str:
     head, *body = (f"| {' | '.join(cells)} |" for cells in table)
     return "\n".join([head, "|" + "---|" * labels + "--:|" * (len(table[0]) - labels), *body])
@@ -127,7 +122,9 @@ def _booktabs(table: list[list[str]], labels: int) -> str:
 
 
 def _terminal(report: "Report") -> str:
-    style = Style(str, "{}*", "*", _aligned, lambda note: textwrap.fill(note, 100))
+    style = Style(
+        str, "{}*", "*", lambda table, _: aligned(table), lambda note: textwrap.fill(note, 100)
+    )
     return "\n\n".join(_laid_out(report, style))
 
 

@@ -33,12 +33,11 @@ def rows_of(store: Store) -> list[Row]:
         own = {n: v for n, v in entry.settings.items() if v != usual.get(n) and n != "seed"}
         groups.setdefault(digest([own | dict.fromkeys(BY_CONTENT), entry.inputs]), []).append(entry)
     rows = [_row(store, group) for group in groups.values()]
-    firsts = [group[0] for group in groups.values()]
+    settings = [first.settings | _short(first.inputs) for first, *_ in groups.values()]
     names = _telling(entries)
-    for extra in [], ["corpus_sha256"], ["init_sha256"], ["functions_sha256"]:
-        settings = [first.settings | _short(first.inputs) for first in firsts]
+    for extra in "corpus_sha256", "init_sha256", "functions_sha256":
         if len({digest([each.get(name) for name in names]) for each in settings}) < len(rows):
-            names += differing(settings, extra)
+            names += differing(settings, [extra])
 
     pairs = list(zip(rows, settings, strict=True))
     automatic = {

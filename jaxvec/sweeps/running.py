@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from jaxvec import api, progress, record
-from jaxvec.config import BY_LINE, TEXT_ONLY, TRAINED, CorpusOptions, ScoreOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes
 from jaxvec.files import PathLike, path_of
+from jaxvec.run_options import BY_LINE, TEXT_ONLY, TRAINED, CorpusOptions, ScoreOptions
 from jaxvec.sweeps import grid, workers
 from jaxvec.sweeps.reports import Report, report
 from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest
@@ -36,7 +36,7 @@ def sweep(
       **options: SweepOptions, `table`, and any flag of `train` that all trials share.
     """
     vary, store = dict(vary or {}), Store(path_of(workdir).absolute())
-    chosen = SweepOptions(**{n: options.pop(n) for n in SweepOptions.names() if n in options})
+    chosen = SweepOptions(**SweepOptions.take(options))
     scoring = ScoreOptions(**{name: options.pop(name) for name in _SETS if name in options})
     shown = options.pop("progress", True)
     if (corpus is None) != ("corpus" in vary):

@@ -16,9 +16,9 @@ import numpy as np
 import pyarrow as pa
 
 from jaxvec import parallel
-from jaxvec.config import CorpusOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike
+from jaxvec.run_options import CorpusOptions
 from jaxvec.text import phrases, pieces, sources, vocabulary
 from jaxvec.text.phrases import Passes
 from jaxvec.text.tokenizers import TOKENIZERS

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from jaxvec.config import CorpusOptions
 from jaxvec.errors import JaxvecError
+from jaxvec.run_options import CorpusOptions
 from jaxvec.text import corpus, pieces, sources, vocabulary
 from jaxvec.text.phrases import Passes
 from jaxvec.text.vocabulary import Word

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jaxvec import parallel
-from jaxvec.config import CorpusOptions
+from jaxvec.run_options import CorpusOptions
 from jaxvec.text.vocabulary import Word
 
 Passes = Sequence[Sequence[Sequence[Word]]]  # The pairs that each pass joins.

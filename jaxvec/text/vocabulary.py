@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxvec.config import CorpusOptions
 from jaxvec.errors import JaxvecError
+from jaxvec.run_options import CorpusOptions
 
 Word = str | int
 

@@ -54,11 +54,11 @@ def _rows(lexicon: Any, options: RetrofitOptions) -> Iterable[list]:
 
 def _links(vectors: Vectors, rows: Iterable[list]) -> csr_array:
     """[V, V] ones. A word matches as it is spelled, or else in any letter case."""
-    exact, folded, pairs = vectors.rows, vectors.folded, []
+    pairs = []
     for words in rows:
         spelled = ("_".join(word.split()) if isinstance(word, str) else word for word in words)
-        head, *rest = (exact.get(word, folded.get(str(word).lower())) for word in spelled)
-        pairs += [(head, other) for other in rest if None not in (head, other) and head != other]
+        head, *rest = vectors.rows_in_any_case(spelled)
+        pairs += [(head, other) for other in rest if -1 not in (head, other) and head != other]
     if not pairs:
         raise JaxvecError("No two words that the lexicon links both have a vector.")
     links = csr_array((np.ones(len(pairs), np.float32), np.array(pairs).T), (len(vectors),) * 2)

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from jaxvec.config import FactorOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike, path_of
 from jaxvec.models import pmi
 from jaxvec.pipeline.cells import Cells, from_parts
+from jaxvec.run_options import FactorOptions
 from jaxvec.text.vocabulary import Vocabulary, Word
 from jaxvec.vectors import stanford
 from jaxvec.vectors.space import Vectors

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxvec.config import AnalogyOptions
 from jaxvec.errors import JaxvecError, UnknownWordError
+from jaxvec.run_options import AnalogyOptions
 from jaxvec.text.tokenizers import TOKENIZERS
 from jaxvec.text.vocabulary import Word
 from jaxvec.tool_options import QueryOptions
@@ -73,6 +73,10 @@ class Vectors:
     def folded(self) -> dict[str, int]:
         """The row of each lower-cased word: that of its first, most frequent spelling."""
         return {str(self.words[row]).lower(): row for row in range(len(self) - 1, -1, -1)}
+
+    def rows_in_any_case(self, words: Iterable[Word]) -> list[int]:
+        """The row of each word as it is spelled, or else in any letter case, or else -1."""
+        return [self.rows.get(word, self.folded.get(str(word).lower(), -1)) for word in words]
 
     def with_unseen(self, words: Sequence[Word], rows: np.ndarray) -> tuple[Any, np.ndarray]:
         """The vectors of words at `rows`, or at -1 from their subwords, and which have one."""

@@ -7,8 +7,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from jaxvec.config import CorpusOptions
 from jaxvec.errors import JaxvecError
+from jaxvec.run_options import CorpusOptions
 from jaxvec.text import corpus, pieces, sources
 from jaxvec.text.tokenizers import TOKENIZERS
 

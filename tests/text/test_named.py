@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
-from jaxvec.config import CorpusOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import datasets
+from jaxvec.run_options import CorpusOptions
 from jaxvec.text import named
 from jaxvec.text.corpus import encode
 

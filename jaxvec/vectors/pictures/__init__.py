@@ -31,7 +31,7 @@ def plot(
       arrows: pairs or longer chains of words to join, or a file with one on each line.
       **options: PlotOptions, and LoadOptions for a path.
     """
-    loading = {name: options.pop(name) for name in LoadOptions.names() if name in options}
+    loading = LoadOptions.take(options)
     chosen, path = PlotOptions.of(options), files.path_of(path)
     suffix = checked_suffix(path, chosen.overwrite, page=chosen.kind != "loss")
     if chosen.kind == "loss":
