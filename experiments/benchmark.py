@@ -6,8 +6,6 @@
 On a GPU machine add --nogensim. `docs/benchmarks.md` has the results, hardware and times.
 """
 
-import json
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,25 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 from absl import flags
-from measuring import FLAGS, cost, jaxvec_command, run, scores, write_tokens
-
-from jaxvec import parallel
+from measuring import FLAGS, cost, gensim_command, jaxvec_command, run, scores, write_tokens
 
 ALL = ["skipgram:negative", "cbow:negative", "skipgram:hierarchical", "cbow:hierarchical"]
-SHARED = {  # Our flag: gensim's keyword, and the default.
-    "dim": ("vector_size", 100),
-    "window": ("window", 5),
-    "negatives": ("negative", 5),
-    "sample": ("sample", 1e-3),
-    "min_count": ("min_count", 5),
-    "epochs": ("epochs", 5),
-}
+SHARED = {"dim": 100, "window": 5, "negatives": 5, "sample": 1e-3, "min_count": 5, "epochs": 5}
 
 flags.DEFINE_list("cases", ALL, "Each is model:objective.")
 flags.DEFINE_integer("seeds", 3, "Runs of jaxvec to average.", lower_bound=1)
 flags.DEFINE_integer("gensim_seeds", 1, "Runs of gensim to average.", lower_bound=1)
 flags.DEFINE_bool("gensim", True, "Run gensim too.")
-for _name, (_, _default) in SHARED.items():
+for _name, _default in SHARED.items():
     _define = flags.DEFINE_float if isinstance(_default, float) else flags.DEFINE_integer
     _define(_name, _default, "For both tools.")
 
@@ -53,21 +42,11 @@ def runs(tool: str, model: str, objective: str, tokens: Path) -> Iterator[Result
     for seed in range(FLAGS.seeds if tool == "jaxvec" else FLAGS.gensim_seeds):
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder, "vectors")
+            options = {"model": model, "objective": objective, **shared, "seed": seed}
+            command = gensim_command(tokens, output, options)
             if tool == "jaxvec":
-                ours = {"corpus": tokens, "workdir": output, "model": model, "objective": objective}
-                command = jaxvec_command("train", {**ours, **shared, "seed": seed}, FLAGS.flag)
-            else:
-                theirs = {"negative": 0} | {SHARED[k][0]: v for k, v in shared.items()}
-                theirs |= {"sg": model == "skipgram", "hs": objective == "hierarchical"}
-                theirs |= {"seed": seed + 1, "workers": parallel.cores()}
-                script = Path(__file__).with_name("run_gensim.py")
-                command = [
-                    sys.executable,
-                    str(script),
-                    str(tokens),
-                    str(output),
-                    json.dumps(theirs),
-                ]
+                options |= {"corpus": tokens, "workdir": output}
+                command = jaxvec_command("train", options, FLAGS.flag)
             yield Result(*cost(command), *scores(output))
 
 

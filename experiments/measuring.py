@@ -1,5 +1,6 @@
 """What the benchmarks share: their corpus, their scores, and the timing of a whole process."""
 
+import json
 import select
 import subprocess
 import sys
@@ -13,11 +14,14 @@ import psutil
 from absl import app, flags, logging
 
 import jaxvec
+from jaxvec import parallel
 from jaxvec.files import path_of
 from jaxvec.run_options import CorpusOptions
 from jaxvec.text.corpus import LINE_END, encode
 
 LONGEST_LINE = 1000  # gensim drops text from longer ones.
+
+_GENSIM_NAMES = {"dim": "vector_size", "negatives": "negative"}
 
 FLAGS = flags.FLAGS
 flags.DEFINE_string("corpus", None, "Anything that `jaxvec train` reads.", required=True)
@@ -50,6 +54,16 @@ def write_tokens(path: Path) -> int:
 def jaxvec_command(name: str, options: Mapping[str, Any], more: Iterable[str] = ()) -> list[str]:
     given = [*(f"{key}={value}" for key, value in options.items()), *more]
     return [sys.executable, "-m", "jaxvec", name, "--noprogress", *(f"--{each}" for each in given)]
+
+
+def gensim_command(tokens: Path, output: Path, options: Mapping[str, Any]) -> list[str]:
+    """Trains word2vec with the meaning of our `options`, and one worker a core."""
+    theirs = {_GENSIM_NAMES.get(name, name): value for name, value in options.items()}
+    theirs |= {"sg": theirs.pop("model") == "skipgram", "workers": parallel.cores()}
+    if theirs.pop("objective") == "hierarchical":
+        theirs |= {"hs": True, "negative": 0}
+    script = Path(__file__).with_name("run_gensim.py")
+    return [sys.executable, str(script), str(tokens), str(output), json.dumps(theirs)]
 
 
 def cost(command: list[str], **streams: Any) -> Cost:
