@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from jaxvec.api import train as train
     from jaxvec.errors import JaxvecError as JaxvecError
     from jaxvec.evaluation.scores import evaluate as evaluate
+    from jaxvec.probes.running import probe as probe
+    from jaxvec.probes.saved import load_probe as load_probe
     from jaxvec.sentences import encode as encode
     from jaxvec.sweeps.reports import report as report
     from jaxvec.sweeps.running import sweep as sweep
@@ -19,10 +21,11 @@ if TYPE_CHECKING:
     from jaxvec.vectors.cooccurrence import Cooccurrence as Cooccurrence
     from jaxvec.vectors.formats import export as export
     from jaxvec.vectors.pictures import plot as plot
+    from jaxvec.vectors.pictures.arcs import draw_arcs as draw_arcs
     from jaxvec.vectors.space import Vectors as Vectors
     from jaxvec.vectors.workdir import load as load
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "train": "api",
@@ -37,6 +40,9 @@ _HOMES = {
     "sweep": "sweeps.running",
     "report": "sweeps.reports",
     "encode": "sentences",
+    "probe": "probes.running",
+    "load_probe": "probes.saved",
+    "draw_arcs": "vectors.pictures.arcs",
     "WordNet": "thesaurus.wordnet",
     "retrofit": "thesaurus.retrofitting",
     "Vectors": "vectors.space",

@@ -52,7 +52,7 @@ def train(
 
         leader = hosts.join(config.hosts, config.runtime.devices)
     folder = None if workdir is None else path_of(workdir)
-    tokenizer = None if foreign else config.corpus.tokenizer
+    tokenizer = None if foreign else config.applicable().get("tokenizer")
     job = Job(
         folder, leader, corpus.tokenizer if isinstance(corpus, Cooccurrence) else tokenizer, earlier
     )
@@ -99,6 +99,8 @@ def batches(corpus: Source, **options: Any) -> "Stream":
 
     config, _ = _config(corpus, options)
     _refuse_others(options, _STREAMING, "a stream of batches")
+    if config.paired:
+        raise JaxvecError("A stream of batches comes from windows. Choose another context.")
     return word2vec.stream(config, encode(corpus, config.corpus))
 
 

@@ -10,6 +10,7 @@ from jaxvec import user_losses
 from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, refuse_unknown
 from jaxvec.run_options import (
+    PAIRED,
     CacheOptions,
     CorpusOptions,
     FactorOptions,
@@ -26,7 +27,18 @@ from jaxvec.run_options import (
 )
 
 # A loss cannot give these names to flags of its own either.
-_OTHER_FLAGS = {"corpus", "workdir", "vocab", "vary", "seeds", "workers", "shard", "table", "json"}
+_OTHER_FLAGS = {
+    "corpus",
+    "workdir",
+    "vocab",
+    "vary",
+    "seeds",
+    "workers",
+    "shard",
+    "table",
+    "json",
+    "probe",
+}
 
 
 @dataclass(frozen=True)
@@ -77,9 +89,17 @@ class Config:
         for field, _ in config._fields():
             if given.get(field.name) is not None and (other := config._excludes(field)):
                 raise JaxvecError(f"--{field.name} does not apply with {other}. Leave it out.")
-        if config.model.loss == ("negative_sampling" if model == "glove" else "glove"):
+        if config.model.loss == user_losses.foreign_to(model):
             raise JaxvecError(f"--loss={config.model.loss} does not apply with --model={model}.")
+        if config.paired and model not in ("skipgram", "ppmi", "svd"):
+            context = config.window.context
+            raise JaxvecError(f"--context={context} is for training skipgram, ppmi or svd.")
         return config
+
+    @property
+    def paired(self) -> bool:
+        """Whether (word, context) pairs take the place of windows."""
+        return self.window.context in PAIRED
 
     @classmethod
     def may_apply(cls, name: str, model: str) -> bool:

@@ -4,14 +4,13 @@ import bz2
 import gzip
 import io
 import lzma
-import mmap
 import os
 import re
 import threading
 import uuid
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +29,7 @@ _UNREADABLE = (
     zipfile.BadZipFile,
     NotImplementedError,
 )
+_LONGEST_LINE = 2**24
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
@@ -64,13 +64,13 @@ def refuse_existing(*paths: Path) -> None:
         raise JaxvecError(f"{path} exists. Choose another name, or pass --overwrite.")
 
 
-def page_out(array: Any) -> None:
-    """Lets go of the pages of a mapped file that were read, so they count as no one's memory."""
-    source = array
-    while hasattr(source, "base"):
-        source = source.base
-    if isinstance(source, mmap.mmap) and hasattr(source, "madvise"):
-        source.madvise(mmap.MADV_DONTNEED)
+def free(given: PathLike, overwrite: bool) -> Path:
+    """The path of an output, if it may be written. Ask before the work, not only after it."""
+    if not (path := path_of(given)).parent.is_dir() or path.is_dir():
+        raise JaxvecError(f"Cannot write {path}: give a file's name, in a folder that exists.")
+    if not overwrite:
+        refuse_existing(path)
+    return path
 
 
 @contextmanager
@@ -112,6 +112,18 @@ def read_text(
                 piece = text.read(characters)
         except UnicodeError as error:
             raise JaxvecError(f"{path} is not {encoding} text. {remedy}.") from error
+
+
+def lines_of(name: str, pieces: Iterable[str]) -> Iterator[str]:
+    """The lines, without their ends, of text that `read_text` gives."""
+    rest = ""
+    for piece in pieces:
+        *lines, rest = (rest + piece).split("\n")
+        yield from lines
+        if len(rest) > _LONGEST_LINE:
+            raise JaxvecError(f"{name} has a line of over {_LONGEST_LINE:,} characters. Split it.")
+    if rest:
+        yield rest
 
 
 @contextmanager

@@ -66,6 +66,11 @@ class Options:
         return {name: given.pop(name) for name in cls.names() if name in given}
 
     @classmethod
+    def within(cls, others: "Options") -> dict[str, Any]:
+        """This group's options, from a larger group."""
+        return {name: getattr(others, name) for name in cls.names()}
+
+    @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
         refuse_unknown(given, cls.names())
         return cls(**given)

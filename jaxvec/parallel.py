@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from threading import Event
 from typing import TypeVar
 
 import joblib
@@ -17,11 +19,18 @@ def cores() -> int:
 
 
 def mapped(
-    function: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None = None
+    function: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    threads: int | None = None,
+    ended: Event | None = None,
 ) -> Iterator[Result]:
-    """`map`, in order. Unlike `Executor.map`, it runs only a few jobs ahead, to bound memory."""
+    """`map`, in order. Unlike `Executor.map`, it runs only a few jobs ahead, to bound memory.
+
+    `ended` is set once no more results are wanted, which tells long jobs to give up.
+    """
     threads = threads or cores()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads) as pool, ExitStack() as stack:
+        stack.callback((ended or Event()).set)
         pending: deque[Future[Result]] = deque()
         for job in jobs:
             pending.append(pool.submit(function, job))

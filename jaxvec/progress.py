@@ -23,25 +23,28 @@ def say_scores(epoch: float, scores: Mapping[str, float | None], shown: bool) ->
 
 
 @contextmanager
-def bar(words: int, done: int, shown: bool) -> Iterator[Callable[[Mapping[str, Any]], None]]:
-    """A progress bar, and the function that takes each row of metrics."""
+def bar(total: float, done: float, shown: bool) -> Iterator[Callable[[float, str], None]]:
+    """A progress bar, and the function that takes how much is done, with a remark."""
     shown_bar = tqdm(
-        total=words,
+        total=total,
         initial=done,
         disable=not shown,
         bar_format="{percentage:3.0f}%|{bar:30}| {elapsed}, {remaining} left{postfix}",
         mininterval=0.2 if sys.stderr.isatty() else 5,  # Keeps log files short.
     )
 
-    def update(metrics: Mapping[str, Any]) -> None:
-        speed = tqdm.format_sizeof(metrics["words_per_second"])
-        loss = "" if metrics["loss"] is None else f"loss {metrics['loss']:.3f}, "
-        shown_bar.set_postfix_str(f"{loss}{speed} words/s", refresh=False)
+    def update(done: float, remark: str) -> None:
+        shown_bar.set_postfix_str(remark, refresh=False)
         with suppress(BrokenPipeError):
-            shown_bar.update(metrics["words"] - shown_bar.n)
+            shown_bar.update(min(done, total) - shown_bar.n)
 
     try:
         yield update
     finally:
         with suppress(BrokenPipeError):
             shown_bar.close()
+
+
+def remark_on(metrics: Mapping[str, Any]) -> str:
+    loss = "" if metrics["loss"] is None else f"loss {metrics['loss']:.3f}, "
+    return f"{loss}{tqdm.format_sizeof(metrics['words_per_second'])} words/s"

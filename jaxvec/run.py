@@ -15,7 +15,7 @@ from jaxvec.config import Config
 from jaxvec.errors import DivergedError, JaxvecError
 from jaxvec.recipes import Fitted, Job, counts
 from jaxvec.run_options import BAGS, BY_LINE, COUNTED
-from jaxvec.text import vocabulary
+from jaxvec.text import pairs, vocabulary
 from jaxvec.text.corpus import Corpus, Source, encode
 from jaxvec.text.vocabulary import Vocabulary
 from jaxvec.vectors import workdir
@@ -68,12 +68,19 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
             if job.output:  # Nothing here is worth resuming, so the workdir is free again.
                 workdir.set_aside(job.output)
             raise
+        if isinstance(source, pairs.Pairs) and job.output:
+            workdir.write_json(job.output / workdir.CONTEXT_WORDS, source.contexts.words)
         return _finish(config, fitted.terms or source.vocabulary, fitted, job)
 
 
 def read(config: Config, corpus: Source, job: Job) -> Corpus:
     if isinstance(corpus, Corpus):
         return corpus
+    if config.paired:
+        trees = config.window.context == "dependency"
+        paired = pairs.encode(corpus, config.corpus, trees, job.output)
+        progress.say(paired.describe(), config.runtime.progress and job.leader)
+        return paired
     model, known = config.model.model, cast(Sequence, ())
     choose: vocabulary.Chooser = vocabulary.choose
     if job.earlier:  # Its words were made with its phrases.
@@ -111,9 +118,10 @@ def _say_shared(config: Config, earlier: Earlier, known: Vocabulary) -> None:
 def _data(config: Config, source: Corpus | Cooccurrence) -> Corpus | Cooccurrence:
     """What the model learns from."""
     words = len(source.vocabulary.words)
+    words = min(words, len(source.contexts.words)) if isinstance(source, pairs.Pairs) else words
     if config.model.model == "svd" and config.model.dim > words:
         raise JaxvecError(
-            f"--dim={config.model.dim} is above the {words:,} words of the vocabulary, and an SVD "
+            f"--dim={config.model.dim} is above the {words:,} words or contexts, and an SVD "
             "has no more directions than that. Lower --dim or --min_count."
         )
     if config.model.model in COUNTED and isinstance(source, Corpus):

@@ -17,6 +17,9 @@ BAGS = ("bow", "tfidf")
 BY_LINE = (*BAGS, "doc2vec", "skip_thought")  # Each reads its corpus in a way of its own.
 TRAINED = (*PREDICTING, "glove")
 
+PAIRED = ("dependency", "pairs")  # Contexts that are no words of the vocabulary.
+
+_IN_TEXT = {"context": ("symmetric", "left", "right", "line")}
 _WORD2VEC = {"model": WORD2VEC}
 _COUNTED = {"model": COUNTED}
 _TRAINED = {"model": TRAINED}
@@ -54,6 +57,7 @@ class CorpusOptions(TextOptions):
         "`words` normalises, lower-cases and drops punctuation; `simplified` also folds "
         "Chinese to that script; `whitespace` only splits.",
         choices=("words", "simplified", "whitespace"),
+        only={"context": (*_IN_TEXT["context"], "dependency")},
     )
     min_count: int = option(5, "Rarer words get no vector.", low=1, by_model=dict.fromkeys(BAGS, 1))
     max_vocab: int | None = option(
@@ -63,10 +67,12 @@ class CorpusOptions(TextOptions):
     unknown: str | None = option(
         None,
         "Map rare words to this token instead of dropping them.",
-        only={"model": (*PREDICTING, *COUNTED)},
+        only={"model": (*PREDICTING, *COUNTED), **_IN_TEXT},
         by_model={"skip_thought": "<unk>"},
     )
-    phrases: int = option(0, "Passes that join pairs of words, as in new_york.", low=0, high=8)
+    phrases: int = option(
+        0, "Passes that join pairs of words, as in new_york.", low=0, high=8, only=_IN_TEXT
+    )
     phrase_score: str = option(
         "word2phrase",
         "How a pair is scored.",
@@ -83,8 +89,9 @@ class CorpusOptions(TextOptions):
 class WindowOptions(Options):
     context: str = option(
         "symmetric",
-        "Where a word's contexts lie; `line` is all of its line, as for baskets of items.",
-        choices=("symmetric", "left", "right", "line"),
+        "Where a word's contexts lie; `line` is all of its line, as for baskets of items. "
+        "`dependency` reads the corpus as CoNLL-U, and `pairs` as lines of a word and its context.",
+        choices=(*_IN_TEXT["context"], *PAIRED),
         only={"model": (*WORD2VEC, *COUNTED)},
     )
     window: int = option(
@@ -129,12 +136,12 @@ class ModelOptions(Options):
     init_from: str | None = option(
         None,
         "Start from this workdir or vector file, and keep all its words.",
-        only={"model": (*WORD2VEC, "glove"), "subwords": (False,)},
+        only={"model": (*WORD2VEC, "glove"), "subwords": (False,), **_IN_TEXT},
     )
     add_context: bool = option(
         False,
         "Give each word's vector plus its vector as a context.",
-        only={"model": ("glove", "svd")},
+        only={"model": ("glove", "svd"), **_IN_TEXT},
         by_model={"glove": True},
     )
     cbow_gradient: str = option(
@@ -276,7 +283,7 @@ class OptimizerOptions(Options):
     halo: bool | None = option(
         None,
         "Score the pairs that cross a tile's edge, instead of weighting up those inside it.",
-        only={"model": ("skipgram",)},
+        only={"model": ("skipgram",), **_IN_TEXT},
     )
     max_move: float = option(
         1.0, "Farthest that a row moves in one step; 0 for no cap.", low=0, only=_TRAINED
@@ -375,7 +382,7 @@ class WatchOptions(ScoreOptions):
     held_out: tuple[str, ...] = option(
         (),
         "Text whose loss is reported during training.",
-        only={"model": (*WORD2VEC, "glove", "skip_thought")},
+        only={"model": (*WORD2VEC, "glove", "skip_thought"), **_IN_TEXT},
     )
     score_every: float = option(
         1.0, "Epochs between two such reports.", positive=True, only=_TRAINED

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,6 +37,22 @@ def rows_of(path: Path, encoding: str, fits: Fits) -> Rows:
     candidates = [dict(_split(lines, separator, fits)) for separator in _SEPARATORS]
     fitting = [sum(map(fits, rows.values())) for rows in candidates]
     return next(rows for rows, n in zip(candidates, fitting, strict=True) if 2 * n >= max(fitting))
+
+
+def splitter(sample: Sequence[str], fits: Fits) -> Callable[[str], list[str]]:
+    """For long files of single words: gives a line's filled cells, in the way that most `fits`."""
+
+    def way(separator: str) -> Callable[[str], list[str]]:
+        def split(line: str) -> list[str]:
+            cells = line.split(separator if separator != "\t" or "\t" in line.strip() else None)
+            if separator in ";," and '"' in line:  # Only spreadsheets quote such cells.
+                with suppress(csv.Error):
+                    cells = next(csv.reader([line], delimiter=separator, strict=True))
+            return list(filter(None, map(str.strip, cells)))
+
+        return split
+
+    return max(map(way, "\t;,"), key=lambda split: sum(fits(split(line)) for line in sample))
 
 
 def _split(lines: list[str], separator: str | None, fits: Fits) -> Iterator[tuple[int, list[str]]]:

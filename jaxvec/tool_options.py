@@ -1,7 +1,9 @@
 """The options of everything but a run, whose own are in `run_options.py`."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, option
@@ -79,6 +81,55 @@ class PlotOptions(OutputOptions, TextOptions):
     neighbors: int = option(0, "Add this many neighbours of each chosen word.", low=0, high=1000)
     title: str = option("", "A heading.")
     seed: int = option(0, "Seed of the layout.", low=0)
+
+
+@dataclass(frozen=True)
+class ArcOptions(OutputOptions, TextOptions):
+    sentence: int = option(1, "Which of the file's sentences, counted from 1.", low=1)
+
+
+_CLASSIFY = {"task": ("classify",)}
+
+
+@dataclass(frozen=True)
+class ProbeOptions(EncodeOptions):
+    task: str = option("ner", "What to learn.", choices=("ner", "pos", "classify", "parse"))
+    train: tuple[str, ...] = option((), "A file, folder or glob to learn from; may be repeated.")
+    dev: tuple[str, ...] = option((), "To choose when to stop; or else a tenth of --train.")
+    test: tuple[str, ...] = option((), "To score on; or else a fifth of --train.")
+    label_column: str | None = option(None, "A table's name or number for it.", only=_CLASSIFY)
+    text_column: str | None = option(None, "A table's name or number for it.", only=_CLASSIFY)
+    fine_tune: bool = option(False, "Also train the vectors of the training words.")
+    tags: bool = option(True, "The parser reads the UPOS column.", only={"task": ("parse",)})
+    window: int = option(
+        2, "Words that a tagger sees on either side.", low=0, high=10, only={"task": ("ner", "pos")}
+    )
+    hidden: int = option(
+        128, "Size of a hidden layer; 0 for none.", low=0, high=4096, by_model={"classify": 0}
+    )
+    dropout: float = option(
+        0.2, "The share that is dropped.", low=0, high=0.9, by_model={"pos": 0.1}
+    )
+    learning_rate: float = option(0.005, "Adam's highest rate.", positive=True)
+    epochs: int | None = option(None, "Passes over --train, at most.", low=1, high=10**4)
+    seeds: int = option(3, "Trainings to average, from --seed on.", low=1, high=1000)
+    seed: int = option(0, "The first seed.", low=0, high=2**30)
+    baseline: bool = option(True, "Also train on random vectors.")
+    progress: bool = option(True, "Show a progress bar on standard error.")
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """With the task's own defaults. Refuses an option that means nothing to it."""
+        task, own = super().of(given).task, {}
+        encoding = [name for name in EncodeOptions.names() if name not in TextOptions.names()]
+        for field in fields(cls):
+            only = _CLASSIFY if field.name in encoding else field.metadata["only"]
+            if given.get(field.name) is not None and task not in only.get("task", [task]):
+                raise JaxvecError(f"--{field.name} does not apply to `{task}`. Leave it out.")
+            own[field.name] = field.metadata["by_model"].get(task, field.default)
+        if task == "parse" and given.get("hidden") == 0:
+            raise JaxvecError("The parser needs a --hidden above 0.")
+        return cls(**own | dict(given))
 
 
 @dataclass(frozen=True)

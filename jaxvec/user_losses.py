@@ -18,6 +18,11 @@ from jaxvec.options import Options, option
 BUILT_IN = ("negative_sampling", "glove")
 
 
+def foreign_to(model: str) -> str:
+    """The built-in loss that this model cannot use."""
+    return "negative_sampling" if model == "glove" else "glove"
+
+
 @dataclasses.dataclass(frozen=True)
 class Bound:
     """Unlike partials, two of these can be equal, and then share a compiled step."""

@@ -14,6 +14,7 @@ COMMANDS = [
     *("train", "count", "sweep", "report"),
     *("neighbors", "analogy", "similarity", "odd", "evaluate", "export", "plot"),
     *("encode", "documents", "thesaurus", "retrofit"),
+    *("probe", "apply", "arcs"),
 ]
 
 

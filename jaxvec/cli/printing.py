@@ -7,6 +7,7 @@ from typing import Any
 
 from jaxvec.options import Options, option
 from jaxvec.tables import aligned
+from jaxvec.tool_options import ProbeOptions
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,21 @@ def print_scores(scores: Sequence[Any], as_json: bool) -> None:
     """Takes named tuples with the fields of a `Score`, or of a `Compared`."""
     rows = [score._asdict() for score in scores]
     print("\n".join(map(json.dumps, rows)) if as_json else aligned(list(map(_cells, rows))))
+
+
+def print_beside_random(scores: Sequence[Any], options: ProbeOptions) -> None:
+    rows: dict[str, list[str]] = {}
+    for score in scores:
+        name, slash, kind = score.metric.partition("/")
+        own = rows.setdefault(name.removesuffix("_random") + slash + kind, ["-", "-"])
+        own[name.endswith("_random")] = _cells(score._asdict())[3]
+    first, width = scores[0], 2 + options.baseline
+    table = [[first.dataset, "vectors", "random vectors"], *([n, *own] for n, own in rows.items())]
+    over = f"{options.seeds} seeds" if options.seeds > 1 else "the test sentences, for one seed"
+    print(aligned([row[:width] for row in table]))
+    print(f"\nThe 95% intervals are over {over}.", end=" ")
+    items = "texts" if options.task == "classify" else "words"
+    print(f"{first.covered:,} of the {first.total:,} test {items} have a vector.")
 
 
 def _cells(row: dict[str, Any]) -> list[str]:

@@ -34,9 +34,7 @@ def main(arguments: list[str]) -> None:
         raise JaxvecError("--x needs --plot=FILE.")
     if chosen.json and chosen.format not in (None, "json"):
         raise JaxvecError("Give --json or --format, not both.")
-    output = files.path_of(chosen.output) if chosen.output else None
-    if output and not chosen.overwrite:
-        files.refuse_existing(output)
+    output = files.free(chosen.output, chosen.overwrite) if chosen.output else None
     report = jaxvec.report(folder, **given)
     if chosen.plot:
         report.plot(chosen.plot, chosen.x, chosen.overwrite)

@@ -1,6 +1,7 @@
 """Train and score a grid of settings, over several seeds."""
 
 import dataclasses
+import shlex
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from jaxvec.cli.train import Text
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.options import option, refuse_unknown
-from jaxvec.tool_options import LoadOptions, SweepOptions
+from jaxvec.tool_options import LoadOptions, ProbeOptions, SweepOptions
 
 USAGE = "jaxvec sweep --corpus=PATH --workdir=DIR --vary=FLAG=A,B [--seeds=N] [flags of train]"
 
@@ -20,6 +21,9 @@ USAGE = "jaxvec sweep --corpus=PATH --workdir=DIR --vary=FLAG=A,B [--seeds=N] [f
 class Grid(Text):
     workdir: str | None = option(None, "The folder for the sweep and all its trials.")
     vary: tuple[str, ...] = option((), "A flag and its values, as dim=50,100; may be repeated.")
+    probe: tuple[str, ...] = option(
+        (), 'A probe to score with, as "ner --train=A --test=B"; may be repeated.'
+    )
 
 
 def main(arguments: list[str]) -> None:
@@ -32,9 +36,20 @@ def main(arguments: list[str]) -> None:
     require(given, USAGE, "workdir", *["corpus"] * ("corpus" not in texts))
     refuse_unknown(texts, list(fields))
     vary: Any = {name: [value_of(fields[name], each) for each in texts[name]] for name in texts}
+    given["probe"] = list(map(_probe, given.get("probe", ())))
     as_json = given.pop("json", False)
     report = jaxvec.sweep(**{"corpus": None, **given, "vary": vary})
     print(report.text("json" if as_json else "terminal"))
+
+
+def _probe(line: str) -> dict[str, Any]:
+    usage = '--probe="TASK --train=FILE --test=FILE [flags of probe]"'
+    try:
+        arguments = shlex.split(line)
+    except ValueError as error:
+        raise JaxvecError(f"Cannot read --probe={line}: {error}. Usage: {usage}") from error
+    (task,), given = parse(arguments, usage, [ProbeOptions], 1, 1)
+    return given | {"task": task}
 
 
 def _split(varied: list[str]) -> dict[str, list[str]]:

@@ -18,34 +18,42 @@ from jaxvec.vectors.space import Vectors
 
 class Set(NamedTuple):
     name: str
-    kind: str  # similarity, analogy or relatedness
-    items: list
+    kind: str  # similarity, analogy, relatedness or probe
+    items: Any
 
 
 class Outcome(NamedTuple):
-    """For each item a cosine, or else 1 for a right answer and 0 for a wrong one."""
+    """For each item a cosine, or else 1 for a right answer and 0 for a wrong one.
+
+    A probe's items are sentences, and for each of its `metrics` it gets `values` of `totals` right.
+    """
 
     dataset: str
     values: np.ndarray  # [items]; NaN where an item is not covered
     human: np.ndarray | None = None  # [items] what the cosines should follow
     sections: np.ndarray | None = None  # [items] names
+    totals: np.ndarray | None = None  # [items, metrics], as the values then are
+    metrics: np.ndarray | None = None  # [metrics] names
 
     def only(self, chosen: np.ndarray) -> "Outcome":
-        return Outcome._make([self.dataset, *(x if x is None else x[chosen] for x in self[1:])])
+        by_item = (x if x is None else x[chosen] for x in self[1:-1])
+        return Outcome._make([self.dataset, *by_item, self.metrics])
+
+
+READERS: dict[str, Any] = {  # By the flag that names such files.
+    "similarity": datasets.read_pairs,
+    "analogy": datasets.read_analogies,
+    "relatedness": datasets.read_pairs,
+}
 
 
 def read_sets(options: ScoreOptions, encoding: str) -> list[Set]:
     """A set is called by its file's name, or by its whole path if another has that name."""
-    readers: Any = {
-        "similarity": datasets.read_pairs,
-        "analogy": datasets.read_analogies,
-        "relatedness": datasets.read_pairs,
-    }
-    given = [(kind, name) for kind in readers for name in dict.fromkeys(getattr(options, kind))]
+    given = [(kind, name) for kind in READERS for name in dict.fromkeys(getattr(options, kind))]
     paths = [datasets.located(name) for _, name in given]
     names = Counter(path.name for path in paths)
     return [
-        Set(path.name if names[path.name] == 1 else name, kind, readers[kind](path, encoding))
+        Set(path.name if names[path.name] == 1 else name, kind, READERS[kind](path, encoding))
         for (kind, name), path in zip(given, paths, strict=True)
     ]
 
@@ -103,7 +111,7 @@ def _relatedness(vectors: Vectors, pairs: list, options: EvaluationOptions) -> n
     """A pair is covered if both of its sentences have a known word."""
     if options.encoder == "ids":
         raise JaxvecError("Word ids have no cosine. Choose another --encoder.")
-    how = {name: getattr(options, name) for name in EncodeOptions.names()}
+    how = EncodeOptions.within(options)
     encoded = sentences.encode(vectors, [each for pair in pairs for each in pair[:2]], **how)
     known = (search.inverse_lengths(encoded) > 0).reshape(-1, 2).all(1)
     encoded = search.unit(encoded)

@@ -68,7 +68,12 @@ def evaluate(
 def metrics(measured: Sequence[Outcome], sections: bool) -> Iterator[tuple[str, Outcome]]:
     """Each metric with its items: first those of whole files, and then those of their parts."""
     for outcome in measured:
-        yield from ((m, outcome) for m in (["accuracy"] if outcome.human is None else CORRELATIONS))
+        dataset, values, human, _, totals, named = outcome
+        if named is None or totals is None:
+            yield from ((m, outcome) for m in (["accuracy"] if human is None else CORRELATIONS))
+            continue
+        for name, *own in zip(named.tolist(), values.T, totals.T, strict=True):
+            yield name, Outcome(dataset, own[0], totals=own[1])
     for outcome in measured if sections else ():
         if outcome.sections is None or not any(names := outcome.sections):
             continue
@@ -93,7 +98,7 @@ def compared(measured: Mapping[str, Sequence[Outcome]], sections: bool) -> list[
 
 
 def _rows(metric: str, named: Mapping[str, Outcome]) -> list[Compared]:
-    dataset, _, human, _ = next(iter(named.values()))
+    dataset, _, human, *_ = next(iter(named.values()))
     shared: Any = np.isfinite([each.values for each in named.values()]).all(0)
     counts = int(shared.sum()), len(shared)
     values: Any = {name: each.values[shared] for name, each in named.items()}

@@ -32,9 +32,14 @@ def spearman(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return pearson(stats.rankdata(x, axis=-1), stats.rankdata(y, axis=-1))
 
 
+def ratio(right: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Of two sums of counts along the last axis; 0 where there was nothing to count."""
+    return right.sum(-1) / np.maximum(1, totals.sum(-1))
+
+
 def resampled(statistic: Statistic, x: np.ndarray, y: np.ndarray) -> np.ndarray | None:
     """The statistic, and then its bootstrap values. Series of one length get the same draws."""
-    if len(set(x)) < 2 or len(set(y)) < 2:
+    if statistic is not ratio and min(len(set(x)), len(set(y))) < 2:
         return None
     generator, shape = np.random.default_rng(0), (_AT_ONCE, len(x))
     draws = (generator.integers(len(x), size=shape) for _ in range(_RESAMPLES // _AT_ONCE))
@@ -53,8 +58,8 @@ def paired_bootstrap(a: np.ndarray | None, b: np.ndarray | None, items: int) -> 
     if a is None or b is None or items < 4:
         return Estimate()
     difference = a - b
-    ratio = abs(difference[0]) / max(np.nanstd(difference[1:]), 1e-6)
-    return bootstrap(difference)._replace(p_value=float(2 * stats.t.sf(ratio, items - 3)))
+    t = abs(difference[0]) / max(np.nanstd(difference[1:]), 1e-6)
+    return bootstrap(difference)._replace(p_value=float(2 * stats.t.sf(t, items - 3)))
 
 
 def proportion(right: np.ndarray) -> Estimate:

@@ -34,4 +34,10 @@ def dm(tiles: Tiles, key: Array) -> Examples:
     return cbow(tiles, key)._replace(weights=present, documents=jnp.maximum(tiles.lines, 0))
 
 
-ENCODERS = {"skipgram": skipgram, "cbow": cbow, "dbow": dbow, "dm": dm}
+def pairs(tiles: Tiles, key: Array) -> Examples:
+    """Skip-gram on given pairs: each center predicts the context that stands in for its line."""
+    present = (tiles.lines >= 0).astype(jnp.float32)
+    return Examples(tiles.centers, None, jnp.maximum(tiles.lines, 0), present)
+
+
+ENCODERS = {"pairs": pairs, "skipgram": skipgram, "cbow": cbow, "dbow": dbow, "dm": dm}

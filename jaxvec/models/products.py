@@ -4,6 +4,8 @@ Their gradients differ from autodiff's only in layout. XLA's fast CPU kernel tak
 left operand, and the other is half as fast, so the small matrix is transposed first.
 """
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -42,6 +44,16 @@ scores.defvjp(lambda *inputs: (scores(*inputs), inputs), _scores_backward)
 def _transposed(matrix: Array) -> Array:
     """The barrier keeps XLA from folding the transpose back into the product."""
     return jax.lax.optimization_barrier(matrix.mT)
+
+
+def dense(size: int, name: str, use_bias: bool = True) -> Any:
+    """Flax's dense layer, on `product`."""
+    from flax import linen as nn
+
+    def times(inputs: Array, kernel: Array, *_: object, **__: object) -> Array:
+        return product(inputs.reshape(-1, len(kernel)), kernel).reshape(*inputs.shape[:-1], -1)
+
+    return nn.Dense(size, use_bias, dot_general=times, name=name)
 
 
 def target_scores(hidden: Array, targets: Array, examples: Examples) -> tuple[Array, Array]:

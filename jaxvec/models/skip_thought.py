@@ -15,35 +15,7 @@ from flax import struct
 from jax import Array
 
 from jaxvec.models.contracts import AllRows, Examples, Objective, Rows, uniform_tables
-from jaxvec.models.products import product
-
-
-class Gru(nn.Module):
-    """Equations 1 to 4, or with a `thought` to condition on, the decoders' 5 to 8."""
-
-    size: int
-
-    @nn.compact
-    def __call__(self, words: Array, state: Array, thought: Array | None = None) -> Array:
-        """From `words` [L, n, d] and a `state` [n, size], the state after each, [L, n, size]."""
-        # All that does not wait for the state is one large product, outside the loop.
-        inputs = nn.Dense(3 * self.size, use_bias=False, name="words")(words)
-        fixed = self.param("bias", nn.initializers.zeros, 3 * self.size) + jnp.zeros_like(inputs[0])
-        if thought is not None:
-            fixed += nn.Dense(3 * self.size, use_bias=False, name="thought")(thought)
-        gates, candidate = (
-            self.param(name, nn.initializers.orthogonal(), (self.size, width * self.size))
-            for name, width in (("gates", 2), ("candidate", 1))
-        )
-
-        def advance(state: Array, own: Array) -> tuple[Array, Array]:
-            for_gates, for_candidate = jnp.split(own + fixed, [2 * self.size], -1)
-            reset, update = jnp.split(nn.sigmoid(for_gates + product(state, gates)), 2, -1)
-            proposed = jnp.tanh(for_candidate + product(reset * state, candidate))
-            state += update * (proposed - state)
-            return state, state
-
-        return jax.lax.scan(advance, state, inputs)[1]
+from jaxvec.models.gru import Gru
 
 
 class Network(nn.Module):

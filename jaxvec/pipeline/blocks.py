@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jaxvec import files
+from jaxvec.arrays import page_out
 from jaxvec.text.corpus import LINE_END
 
 # A block runs on to the end of its line, if that is within another BLOCK tokens. So lines up to
@@ -68,10 +68,12 @@ class Chunking(NamedTuple):
 
 def _release(data: np.ndarray) -> None:
     if data.nbytes > _RESIDENT:
-        files.page_out(data)
+        page_out(data)
 
 
-def chunking(ids: np.ndarray, chunk_tokens: int) -> Chunking:
+def chunking(data: np.ndarray, chunk_tokens: int) -> Chunking:
+    """Of ids, or of rows that start with one."""
+    ids = data.reshape(len(data), -1)[:, 0]
     cuts = [np.array([0, len(ids)])]
     for start in range(0, len(ids), _SLAB):
         slab = ids[start : start + _SLAB + BLOCK]
@@ -80,4 +82,4 @@ def chunking(ids: np.ndarray, chunk_tokens: int) -> Chunking:
         following = line_ends[np.searchsorted(line_ends, marks)]
         cuts.append(start + np.where(following - marks < BLOCK, following + 1, marks))
         _release(ids)
-    return Chunking(ids, np.unique(np.concatenate(cuts)), 2 * BLOCK, chunk_tokens)
+    return Chunking(data, np.unique(np.concatenate(cuts)), 2 * BLOCK, chunk_tokens)

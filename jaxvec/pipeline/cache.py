@@ -23,7 +23,7 @@ _ENTRY = re.compile(r"([0-9a-f]{64})(\.partial)?")
 
 def cached(
     digest: str,
-    width: int,
+    shape: tuple[int, int],
     runs: Callable[[Budget], Iterable[csr_array]],
     cap: float | None,
     options: CacheOptions,
@@ -36,11 +36,11 @@ def cached(
         with _lock(entry):  # A second process waits here, and then finds the matrix.
             with suppress(OSError, ValueError):
                 os.utime(entry)
-                return Cells.open(entry, width), True
+                return Cells.open(entry, *shape), True
             _trim(root, options.cache_gb * 1e9)
             budget = Budget(options.memory_gb * 1e9)
-            _build(entry, width, runs(budget), cap, budget.threads)
-            return Cells.open(entry, width), False
+            _build(entry, shape, runs(budget), cap, budget.threads)
+            return Cells.open(entry, *shape), False
     except OSError as error:
         raise JaxvecError(
             f"Cannot store the counts in {root}: {error.strerror or error}. "
@@ -53,7 +53,7 @@ def _lock(entry: Path) -> filelock.BaseFileLock:
 
 
 def _build(
-    entry: Path, width: int, runs: Iterable[csr_array], cap: float | None, threads: int
+    entry: Path, shape: tuple[int, int], runs: Iterable[csr_array], cap: float | None, threads: int
 ) -> None:
     partial = entry.with_suffix(".partial")
     for damaged in entry, partial:
@@ -62,9 +62,9 @@ def _build(
     try:
         if not cells.write(whole := partial / "runs", runs):
             raise JaxvecError("No two words occur together. Use more text, or --sample=0.")
-        spilled = Cells.open(whole, width)
-        if cap or len(spilled.starts) > width + 1:
-            cells.write(whole := partial / "sum", cells.merged(spilled, cap, threads))
+        spilled = Cells.open(whole, *shape)
+        if cap or len(spilled.starts) > shape[0] + 1:
+            cells.write(whole := partial / "sum", cells.merged(spilled, shape[0], cap, threads))
         whole.rename(entry)
     finally:
         shutil.rmtree(partial, ignore_errors=True)

@@ -10,6 +10,7 @@ from flax import struct
 from jax import Array
 from scipy.sparse import csr_array
 
+from jaxvec.arrays import mapped
 from jaxvec.pipeline import records
 from jaxvec.pipeline.blocks import Chunking
 from jaxvec.pipeline.cells import Cells
@@ -45,7 +46,7 @@ def chunking(
         band.data = np.minimum(band.data * scale, cap or np.inf)
         return _records(first, band, size, np.random.default_rng([seed, first]))
 
-    data = records.mapped(cells.each_band(tiles), 1 + 2 * size, scratch)
+    data = mapped(cells.each_band(tiles), 1 + 2 * size, scratch)
     return records.chunking(data, max(2, chunk_cells // size))
 
 

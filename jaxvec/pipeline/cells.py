@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from jaxvec import files, parallel
+from jaxvec.arrays import page_out
 
 BAND = 2**20  # Cells in a band: enough to hide Python's overhead, few enough for the cache.
 _FILES = {"starts.i64": "<i8", "columns.i32": "<i4", "values.f64": "<f8"}
@@ -26,10 +27,10 @@ class Cells(NamedTuple):
     width: int
 
     @classmethod
-    def open(cls, folder: Path, width: int) -> "Cells":
-        """Raises OSError or ValueError unless the folder holds a whole matrix."""
+    def open(cls, folder: Path, height: int, width: int) -> "Cells":
+        """Raises OSError or ValueError unless the folder holds whole matrices of this shape."""
         starts, columns, values = (np.memmap(folder / n, t, "r") for n, t in _FILES.items())
-        if not starts[-1] == len(columns) == len(values) or (len(starts) - 1) % width:
+        if not starts[-1] == len(columns) == len(values) or (len(starts) - 1) % height:
             raise ValueError(f"{folder} is incomplete")
         return cls(starts, columns, values, width)
 
@@ -38,7 +39,7 @@ class Cells(NamedTuple):
         starts = np.array(self.starts[low : high + 1])
         values, columns = (np.array(x[starts[0] : starts[-1]]) for x in (self.values, self.columns))
         for mapped in self.starts, self.columns, self.values:
-            files.page_out(mapped)
+            page_out(mapped)
         return from_parts(values, columns, starts - starts[0], self.width)
 
     def each_band(
@@ -94,13 +95,13 @@ def write(folder: Path, parts: Iterable[csr_array]) -> int:
     return written
 
 
-def merged(runs: Cells, cap: float | None, threads: int) -> Iterator[csr_array]:
-    """The bands of the sum of the square matrices that are stacked in `runs`, capped."""
-    firsts = range(0, len(runs.starts) - 1, runs.width)
-    starts = np.zeros(runs.width + 1, np.int64)
+def merged(runs: Cells, height: int, cap: float | None, threads: int) -> Iterator[csr_array]:
+    """The bands of the sum of the matrices that are stacked in `runs`, capped."""
+    firsts = range(0, len(runs.starts) - 1, height)
+    starts = np.zeros(height + 1, np.int64)
     for first in firsts:
-        starts += runs.starts[first : first + runs.width + 1]
-        files.page_out(runs.starts)
+        starts += runs.starts[first : first + height + 1]
+        page_out(runs.starts)
 
     def band(rows: tuple[int, int]) -> csr_array:
         summed = total(lambda first: runs.rows(first + rows[0], first + rows[1]), firsts)

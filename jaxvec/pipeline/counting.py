@@ -12,7 +12,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_array, eye_array
 
-from jaxvec import files, parallel
+from jaxvec import parallel
+from jaxvec.arrays import page_out
 from jaxvec.pipeline import cells
 from jaxvec.pipeline.window import Window
 from jaxvec.text.corpus import LINE_END
@@ -45,6 +46,18 @@ def runs(
         yield from _count(slab, window, len(keep), budget.threads)
 
 
+def runs_of_pairs(
+    ids: np.ndarray, shape: tuple[int, int], keep: np.ndarray, seed: int, budget: Budget
+) -> Iterator[csr_array]:
+    """The same for [pairs, 2] words and contexts, which are subsampled by their word."""
+    generator, size = np.random.default_rng(seed), max(1, budget.tokens // 2)
+    for start in range(0, len(ids), size):
+        part = ids[start : start + size]
+        part = part[generator.random(len(part)) < keep[part[:, 0]]]
+        page_out(ids)
+        yield csr_array((np.ones(len(part)), part.T), shape)
+
+
 def _slabs(
     ids: np.ndarray, window: Window, keep: np.ndarray, seed: int, capacity: int
 ) -> Iterator[np.ndarray]:
@@ -63,7 +76,7 @@ def _slabs(
         ends = part == LINE_END
         kept = generator.random(len(part)) < keep[part] if thinned else 1
         part = np.where(ends, gap, part).repeat(np.where(ends, window.reach, kept))
-        files.page_out(ids)
+        page_out(ids)
         if filled + len(part) > len(slab):
             yield slab[:filled]
             slab[:overlap], filled = slab[filled - overlap : filled], overlap

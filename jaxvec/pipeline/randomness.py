@@ -40,3 +40,10 @@ def uniform(key: Array, shape: tuple[int, ...]) -> Array:
 def integers(key: Array, shape: tuple[int, ...], bound: Array | int) -> Array:
     """int32 in [0, bound). No value is favoured by more than bound / 2³²."""
     return (fold(key, _counters(shape)) % jnp.asarray(bound).astype(jnp.uint32)).astype(jnp.int32)
+
+
+def dropout(values: Array, rate: float, key: Array | None, layer: int) -> Array:
+    """Without a `key`, as when predicting, nothing is dropped."""
+    if key is None or not rate:
+        return values
+    return values * (uniform(fold(key, layer), values.shape) >= rate) / (1 - rate)

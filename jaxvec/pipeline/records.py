@@ -1,8 +1,5 @@
 """Batches of ready-made tiles, each of which travels as one row of int32: a record."""
 
-import tempfile
-from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -10,7 +7,6 @@ import numpy as np
 from flax import struct
 from jax import Array
 
-from jaxvec.errors import JaxvecError
 from jaxvec.pipeline.blocks import Chunking
 
 _BLOCK = 64  # Records in one read, at most.
@@ -48,20 +44,6 @@ class RecordTiling:
             loaded.records, jnp.take(loaded.places, ranks, mode="clip"), 0, mode="clip"
         )
         return records * ((ranks < loaded.used) & (step < loaded.steps))[:, None]
-
-
-def mapped(parts: Iterable[np.ndarray], width: int, scratch: Path | None) -> np.ndarray:
-    """Writes records to a temporary file, and maps it."""
-    try:
-        with tempfile.TemporaryFile(dir=scratch) as file:
-            file.writelines(each.ravel().data for each in parts)
-            file.flush()
-            return np.asarray(np.memmap(file, np.int32, "r")).reshape(-1, width)
-    except OSError as error:
-        raise JaxvecError(
-            f"Cannot write the training examples to {scratch or tempfile.gettempdir()}: "
-            f"{error.strerror}. Make room there, or choose another --workdir."
-        ) from error
 
 
 def chunking(records: np.ndarray, size: int) -> Chunking:

@@ -69,7 +69,7 @@ class Tiling:
         return (self.window.weight(offsets) / held).astype(np.float32)
 
     def prepare(self, chunk: Array, key: Array) -> Kept:
-        """Subsamples a chunk, and lays out its tiles. A second column would number its lines."""
+        """Subsamples a chunk, and lays out its tiles. A second column stands for `lines`."""
         chunk, lines = (
             chunk.T if chunk.ndim == 2 else (chunk, jnp.cumsum(chunk == LINE_END, dtype=jnp.int32))
         )

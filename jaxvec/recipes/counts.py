@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import partial
 from pathlib import Path
 
 from jaxvec import progress
@@ -10,28 +11,24 @@ from jaxvec.pipeline import cache, counting
 from jaxvec.pipeline.window import Window, keep_probabilities
 from jaxvec.run_options import CacheOptions
 from jaxvec.text.corpus import Corpus
+from jaxvec.text.pairs import Pairs
 from jaxvec.vectors import stanford
 from jaxvec.vectors.cooccurrence import Cooccurrence
 
 
 def of_corpus(config: Config, corpus: Corpus, tokenizer: str | None) -> Cooccurrence:
-    window, sample, cap = (
-        Window.of(config.window, corpus),
-        config.window.sample,
-        config.window.max_count,
-    )
+    sample, cap = config.window.sample, config.window.max_count
     keep = keep_probabilities(corpus.vocabulary.counts, sample)
-    seed = config.optimizer.seed if sample else None
-    digest = hashlib.sha256(
-        json.dumps([corpus.digest, window, sample, seed, cap]).encode()
-    ).hexdigest()
-    cells, reused = cache.cached(
-        digest,
-        len(keep),
-        lambda budget: counting.runs(corpus.ids, window, keep, seed or 0, budget),
-        cap,
-        config.cache,
-    )
+    seed, shape, window = config.optimizer.seed if sample else None, (len(keep), len(keep)), None
+    if isinstance(corpus, Pairs):
+        shape = len(keep), len(corpus.contexts.words)
+        runs = partial(counting.runs_of_pairs, corpus.ids, shape, keep, seed or 0)
+    else:
+        window = Window.of(config.window, corpus)
+        runs = partial(counting.runs, corpus.ids, window, keep, seed or 0)
+    facts = json.dumps([corpus.digest, window, sample, seed, cap])
+    digest = hashlib.sha256(facts.encode()).hexdigest()
+    cells, reused = cache.cached(digest, shape, runs, cap, config.cache)
     verb = "Reused the counts of" if reused else "Counted"
     progress.say(f"{verb} {len(cells.values):,} pairs of words.", config.runtime.progress)
     return Cooccurrence(corpus.vocabulary, cells, digest, tokenizer, corpus.phrases)
@@ -43,7 +40,7 @@ def of_files(path: Path, vocab: Path | None, options: CacheOptions) -> Cooccurre
     vocabulary = stanford.read_vocabulary(vocab or path.with_name(stanford.VOCAB))
     digest, words = stanford.digest(path, vocabulary), len(vocabulary.words)
     cells, _ = cache.cached(
-        digest, words, lambda budget: stanford.runs(path, words, budget), None, options
+        digest, (words, words), lambda budget: stanford.runs(path, words, budget), None, options
     )
     stanford.refuse_cut_off(path, cells)
     return Cooccurrence(vocabulary, cells, digest)

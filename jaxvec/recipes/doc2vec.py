@@ -4,17 +4,31 @@ import dataclasses
 
 import numpy as np
 
+from jaxvec.arrays import mapped
 from jaxvec.config import Config
 from jaxvec.models.encoders import ENCODERS
 from jaxvec.models.word2vec import Word2vec
-from jaxvec.pipeline import blocks, line_records, records
+from jaxvec.pipeline import blocks, line_records
 from jaxvec.pipeline.window import Window, keep_probabilities
 from jaxvec.recipes import Fitted, Job, descent, session, word2vec
 from jaxvec.recipes.objectives import objective_of
-from jaxvec.recipes.word2vec_defaults import resolve as resolve
+from jaxvec.recipes.word2vec_defaults import filled, kept_counts, round_up, with_sample
 from jaxvec.text.corpus import Corpus
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
+
+_DBOW_BATCH = 1024
+
+
+def resolve(config: Config, corpus: Corpus) -> Config:
+    config, documents = with_sample(config, corpus), int(corpus.filled.sum())
+    if config.model.doc2vec_mode == "dbow":  # Each document's last tile is partly empty.
+        tile = min(16, max(4, round_up(kept_counts(config, corpus).sum() / documents / 2, 4)))
+        return filled(config, corpus, tile, batch=_DBOW_BATCH, more_rows=documents)
+    tile = min(64, round_up(1.5 * config.window.window, 16))
+    # Its documents gain nothing from more negatives.
+    shared = round_up(config.noise.negatives * (config.optimizer.tile_size or tile) / 20, 4)
+    return filled(config.fill(shared_negatives=shared), corpus, tile, more_rows=documents)
 
 
 def trainer(config: Config, counts: np.ndarray, documents: int) -> Trainer:
@@ -32,8 +46,8 @@ def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
     parts = trainer(config, corpus.vocabulary.counts, int(corpus.filled.sum()))
     assert config.optimizer.round_size
     multiple = parts.tiling.size if config.model.doc2vec_mode == "dbow" else 1
-    numbered = records.mapped(line_records.with_lines(corpus.ids, multiple), 2, job.output)
-    feed = blocks.chunking(numbered[:, 0], config.optimizer.round_size)._replace(data=numbered)
+    numbered = mapped(line_records.with_lines(corpus.ids, multiple), 2, job.output)
+    feed = blocks.chunking(numbered, config.optimizer.round_size)
 
     def start() -> dict[str, np.ndarray]:
         return parts.model.initial_tables(config.model.dim, config.optimizer.seed)

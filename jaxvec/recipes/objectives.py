@@ -27,6 +27,6 @@ def objective_of(config: Config, counts: np.ndarray, kept: np.ndarray) -> Object
         huffman.tree(counts),
         frequencies,
         config.model.path_slots,
-        one_to_one=config.model.model != "skipgram",
+        one_to_one=config.paired or config.model.model != "skipgram",
         pooled=config.runtime.parallel != "exact",
     )

@@ -91,7 +91,7 @@ def _train(
         row = place(report.round) | {"seconds": report.seconds}
         row |= {"words_per_second": row["words"] / report.seconds, "loss": report.loss}
         log.write(workdir.METRICS, row)
-        show(row)
+        show(row["words"], progress.remark_on(row))
 
     def on_pause(state: State) -> None:
         if score:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from jaxvec.arrays import mapped
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.models.negative import Negative
@@ -47,7 +48,7 @@ def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
                 "Skip-thought needs running text, and no two sentences follow each other. Put one "
                 "on each line, with blank lines only between documents."
             )
-        triples = records.mapped(line_records.triples(text, length), 3 * length, job.output)
+        triples = mapped(line_records.triples(text, length), 3 * length, job.output)
         return records.chunking(triples, options.round_size)
 
     def start() -> dict[str, np.ndarray]:

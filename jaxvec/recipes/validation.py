@@ -26,7 +26,7 @@ def scorer(config: Config, training: "Training", job: Job) -> Callable[[Tables],
     from jaxvec.evaluation import outcomes, scores  # SciPy's statistics are slow to import.
 
     sets = outcomes.read_sets(watch, "utf-8")
-    how = EvaluationOptions(**{name: getattr(watch, name) for name in ScoreOptions.names()})
+    how = EvaluationOptions(**ScoreOptions.within(watch))
     if watch.held_out and training.feed_of:
         same_words = vocabulary.fixed(training.vocabulary.words)
         reading = config.replace(max_tokens=None).corpus

@@ -18,6 +18,7 @@ from jaxvec.recipes.word2vec_defaults import kept_counts, with_sample
 from jaxvec.recipes.word2vec_defaults import resolve as resolve
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.ngrams import buckets_of
+from jaxvec.text.pairs import Pairs
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
 
@@ -66,17 +67,18 @@ def _grams(config: Config, corpus: Corpus) -> Grams | None:
 def trainer(config: Config, corpus: Corpus, grams: Grams | None = None) -> Trainer:
     counts, kept = corpus.vocabulary.counts, kept_counts(config, corpus)
     pooled = config.runtime.parallel != "exact"
+    if isinstance(corpus, Pairs):
+        targets, window = (corpus.contexts.counts,) * 2, Window(0, 0, "flat")
+    else:
+        targets, window = (counts, kept), Window.of(config.window, corpus)
     model = Word2vec(
-        objective_of(config, counts, kept),
-        ENCODERS[config.model.model],
+        objective_of(config, *targets),
+        ENCODERS["pairs" if config.paired else config.model.model],
         len(counts),
         undivided=config.model.cbow_gradient == "undivided",
         subwords=None if grams is None else Subwords.of(grams, kept / kept.sum(), pooled),
     )
-    keep, window = (
-        keep_probabilities(counts, config.window.sample),
-        Window.of(config.window, corpus),
-    )
+    keep = keep_probabilities(counts, config.window.sample)
     return Trainer(model, tiling_of(config, keep, window), descent.descent_of(config))
 
 

@@ -8,8 +8,9 @@ from jaxvec.sentences.reading import Reader
 from jaxvec.tool_options import EncodeOptions
 from jaxvec.vectors.space import Vectors
 
+AVERAGES = ("mean", "tfidf_mean", "sif")
 _HOMES = {
-    **dict.fromkeys(["mean", "tfidf_mean", "sif"], "averages"),
+    **dict.fromkeys(AVERAGES, "averages"),
     **dict.fromkeys(["ids", "one_hot", "bow", "tfidf"], "bags"),
     "doc2vec": "paragraphs",
     "skip_thought": "thoughts",
@@ -31,13 +32,18 @@ def encode(vectors: Vectors, text: Any, **options: object) -> Any:
     chosen = EncodeOptions.of(options)
     if not isinstance(vectors, Vectors):
         raise JaxvecError("Give Vectors to encode with. jaxvec.load opens a path.")
+    encoder, reader = encoder_of(vectors, chosen), Reader(vectors, chosen)
+    home = importlib.import_module(f"jaxvec.sentences.{_HOMES[encoder]}")
+    return home.encode(reader, reader.lines(text), encoder)
+
+
+def encoder_of(vectors: Vectors, options: EncodeOptions) -> str:
+    """The one that was asked for, or else the run's own, if it goes with the other options."""
     model = vectors.trained.options.get("model") if vectors.trained else None
-    encoder = chosen.encoder or (str(model) if model in _HOMES else "mean")
+    encoder = options.encoder or (str(model) if model in _HOMES else "mean")
     if encoder in ("doc2vec", "skip_thought") and model != encoder:
         raise JaxvecError(f"--encoder={encoder} needs the whole run of --model={encoder}.")
     for name, encoders in _ONLY.items():
-        if getattr(chosen, name) and encoder not in encoders:
+        if getattr(options, name) and encoder not in encoders:
             raise JaxvecError(f"--{name} does not apply with --encoder={encoder}. Leave it out.")
-    reader = Reader(vectors, chosen)
-    home = importlib.import_module(f"jaxvec.sentences.{_HOMES[encoder]}")
-    return home.encode(reader, reader.lines(text), encoder)
+    return encoder

@@ -18,8 +18,7 @@ _MOST_DENSE = 2**28
 def check(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in (suffixes := [".npy", ".npz", *_SEPARATORS]):
         raise JaxvecError(f"The name of the output must end in one of {', '.join(suffixes)}.")
-    if not overwrite:
-        files.refuse_existing(path)
+    files.free(path, overwrite)
 
 
 def write(path: Path, matrix: Any) -> None:

@@ -45,31 +45,37 @@ class Sample:
         return np.array([each.values[self.used] for each in self.outcomes])
 
     @cached_property
-    def human(self) -> Any:
-        return None if (human := self.outcomes[0].human) is None else human[self.used]
+    def against(self) -> Any:
+        """[seeds, used items] the human scores or a probe's totals; None for a plain accuracy."""
+        others: Any = [each.human if each.totals is None else each.totals for each in self.outcomes]
+        return None if others[0] is None else np.array(others)[:, self.used]
+
+    @property
+    def statistic(self) -> statistics.Statistic:
+        return CORRELATIONS.get(self.metric, statistics.ratio)
 
     @cached_property
     def scores(self) -> list[float]:
         """One for each seed, or none if the metric is undefined."""
         if not self.used.any():
             return []
-        if self.human is None:
+        if self.against is None:
             return self.values.mean(1).tolist()
-        scores = CORRELATIONS[self.metric](self.values, self.human)
+        scores = self.statistic(self.values, self.against)
         return scores.tolist() if np.isfinite(scores).all() else []
 
     @cached_property
     def resampled(self) -> np.ndarray:
-        """Of a correlation: its mean over the seeds, on each bootstrap draw of the items."""
-        statistic = CORRELATIONS[self.metric]
-        draws: Any = [statistics.resampled(statistic, each, self.human) for each in self.values]
+        """The statistic's mean over the seeds, on each bootstrap draw of the items."""
+        seeds = zip(self.values, self.against, strict=True)
+        draws: Any = [statistics.resampled(self.statistic, *each) for each in seeds]
         return np.mean(draws, 0)
 
     def cell(self) -> Cell:
         estimate, interval = Estimate(), None
         if len(self.scores) > 1:
             estimate, interval = statistics.over_seeds(self.scores), "seeds"
-        elif self.scores and self.human is None:
+        elif self.scores and self.against is None:
             estimate, interval = statistics.proportion(self.values[0]), "items"
         elif self.scores:
             estimate, interval = statistics.bootstrap(self.resampled), "items"
@@ -84,10 +90,12 @@ def covered(outcomes: Sequence[Outcome]) -> Any:
 def samples_of(
     metric: str, outcomes: Sequence[Sequence[Outcome]], random: Sequence[bool], shared: bool
 ) -> list[Sample | None]:
-    """For each row, from its outcomes."""
+    """For each row, from its outcomes. A probe is random even where its vectors are not."""
     common = covered([each for row in outcomes for each in row])
     return [
-        Sample(metric, row, common if shared else covered(row), varies) if row else None
+        Sample(metric, row, common if shared else covered(row), varies or row[0].totals is not None)
+        if row
+        else None
         for row, varies in zip(outcomes, random, strict=True)
     ]
 
@@ -124,8 +132,8 @@ def _tested(a: Sample, b: Sample, over: str | None) -> tuple[str, float | None]:
         a, b = (Sample(x.metric, x.outcomes, a.used & b.used, x.random) for x in (a, b))
     if not a.scores or not b.scores:
         return "", None
-    if a.human is not None:
-        lead = statistics.paired_bootstrap(a.resampled, b.resampled, len(a.human))
+    if a.against is not None:
+        lead = statistics.paired_bootstrap(a.resampled, b.resampled, int(a.used.sum()))
         return "paired_bootstrap", lead.p_value
     if len(a.values) == len(b.values) == 1:
         return "mcnemar", statistics.mcnemar(a.values[0], b.values[0]).p_value

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
+from jaxvec import user_losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.options import refuse_unknown
@@ -21,13 +22,12 @@ class Point(NamedTuple):
     options: dict[str, Any]  # For `train`: those that were given and apply.
     scoring: dict[str, Any]
     config: Config
-
-    @property
-    def random(self) -> bool:
-        return self.config.model.model in TRAINED or bool(self.config.window.sample)
+    random: bool  # Whether the seed matters.
 
 
-def points(fixed: Mapping[str, Any], vary: Mapping[str, Any], seeds: int) -> list[Point]:
+def points(
+    fixed: Mapping[str, Any], vary: Mapping[str, Any], seeds: int, probed: bool = False
+) -> list[Point]:
     """Every combination, with the seeds last. `fixed` or `vary` holds the `corpus`."""
     axes = _axes(fixed, vary, seeds)
     if (count := math.prod(map(len, axes.values()))) > _MOST_POINTS:
@@ -35,7 +35,7 @@ def points(fixed: Mapping[str, Any], vary: Mapping[str, Any], seeds: int) -> lis
     combined = [{**fixed, **dict(zip(axes, each, strict=True))} for each in product(*axes.values())]
     own = {name for each in combined for name in Config.own_options(each.get("loss")).names()}
     refuse_unknown(combined[0], ["corpus", *Config.declared(), *own, *SCORING])
-    found = [_point(each, own, axes["seed"][0]) for each in combined]
+    found = [_point(each, own, axes["seed"][0], probed) for each in combined]
     used = {"corpus", "seed", *SCORING, *(name for point in found for name in point.options)}
     for name in (name for name in combined[0] if name not in used):
         raise JaxvecError(f"--{name} applies to no trial of this sweep. Leave it out.")
@@ -59,7 +59,7 @@ def _axes(fixed: Mapping[str, Any], vary: Mapping[str, Any], seeds: int) -> dict
     return {**axes, "seed": chosen}
 
 
-def _point(given: dict[str, Any], own: set[str], first_seed: int) -> Point:
+def _point(given: dict[str, Any], own: set[str], first_seed: int, probed: bool) -> Point:
     """Leaves out what does not apply, so that points that mean the same become equal."""
     given = dict(given)
     corpus, scoring = given.pop("corpus"), {n: given.pop(n) for n in SCORING if n in given}
@@ -70,17 +70,18 @@ def _point(given: dict[str, Any], own: set[str], first_seed: int) -> Point:
     common = {name: value for name, value in given.items() if name not in own}
     model = Config.of({"model": given.get("model", "skipgram")}).model.model
     common = {name: value for name, value in common.items() if Config.may_apply(name, model)}
-    if common.get("loss") == ("negative_sampling" if model == "glove" else "glove"):
+    if common.get("loss") == user_losses.foreign_to(model):
         del common["loss"]
     applicable = Config.of(common, lenient=True).applicable().keys() & common.keys()
     loss = given.get("loss") if "loss" in applicable else None
     kept = {*applicable, *Config.own_options(loss).names()}
     options = {name: value for name, value in given.items() if name in kept}
-    if not Point(corpus, options, scoring, config := Config.of(options)).random:
+    config = Config.of(options)
+    if not (random := probed or model in TRAINED or bool(config.window.sample)):
         config = Config.of(options := options | {"seed": first_seed})
     if config.hosts.several:
         raise JaxvecError("A trial runs on one host. Share a sweep between hosts with --shard.")
-    return Point(corpus, options, _usable(scoring, config), config)
+    return Point(corpus, options, _usable(scoring, config), config, random)
 
 
 def _usable(scoring: dict[str, Any], config: Config) -> dict[str, Any]:
@@ -92,4 +93,5 @@ def _usable(scoring: dict[str, Any], config: Config) -> dict[str, Any]:
         if encoder in ("doc2vec", "skip_thought")
         else sparse and encoder == "sif",
     }
+    foreign["table"] |= config.paired
     return {name: value for name, value in scoring.items() if not foreign.get(name)}

@@ -103,7 +103,7 @@ def _notes(report: "Report", mark: str) -> list[str]:
             notes.append(f"{note}.")
     notes.append("Seconds are those of training alone, without reading, counting or compiling.")
     notes += [f"Trials not finished yet: {report.unfinished:,}."] * bool(report.unfinished)
-    return notes + [f"Failed: {shown(failure)}" for failure in report.failures]
+    return [*dict.fromkeys(notes)] + [f"Failed: {shown(failure)}" for failure in report.failures]
 
 
 def _piped(table: list[list[str]], labels: int) -> str:

@@ -73,7 +73,8 @@ def _short(inputs: Mapping[str, Any]) -> dict[str, Any]:
 def _row(store: Store, entries: Sequence[Entry]) -> Row:
     first, runs, failures, unfinished = entries[0], [], [], 0
     resolved = first.settings | _short(first.inputs)
-    for entry in entries if first.random else entries[:1]:
+    random = any(entry.random for entry in entries)
+    for entry in entries if random else entries[:1]:
         folder = store.workdir(entry.trial)
         if failure := store.failure(entry):
             failures.append(f"{entry.trial}: {failure['message'].splitlines()[-1]}")
@@ -88,4 +89,4 @@ def _row(store: Store, entries: Sequence[Entry]) -> Row:
         elif not failure:
             unfinished += 1
     del resolved["seed"]
-    return Row({}, resolved, first.random, runs, failures, unfinished)
+    return Row({}, resolved, random, runs, failures, unfinished)

@@ -8,8 +8,8 @@ from jaxvec import api, progress, record
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes
 from jaxvec.files import PathLike, path_of
-from jaxvec.run_options import BY_LINE, TEXT_ONLY, TRAINED, CorpusOptions, ScoreOptions
-from jaxvec.sweeps import grid, workers
+from jaxvec.run_options import BY_LINE, PAIRED, TEXT_ONLY, TRAINED, CorpusOptions, ScoreOptions
+from jaxvec.sweeps import grid, probing, workers
 from jaxvec.sweeps.reports import Report, report
 from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest
 from jaxvec.sweeps.trials import Trial
@@ -18,7 +18,7 @@ from jaxvec.tool_options import SweepOptions
 from jaxvec.vectors import workdir as runs
 from jaxvec.vectors.earlier import Earlier
 
-_SETS = ("similarity", "analogy", "relatedness")
+_OWN_WAY = (*BY_LINE, *PAIRED)  # Of reading a corpus.
 
 
 def sweep(
@@ -33,11 +33,15 @@ def sweep(
       corpus: as for `train`, or None if it is varied.
       workdir: the sweep's folder. What it already holds is not run again.
       vary: the values of each varied flag.
-      **options: SweepOptions, `table`, and any flag of `train` that all trials share.
+      **options: SweepOptions, `table`, and any flag of `train` that all trials share. `probe` is
+        a list of dicts with the `task` and the keywords of `jaxvec.probe`.
     """
     vary, store = dict(vary or {}), Store(path_of(workdir).absolute())
     chosen = SweepOptions(**SweepOptions.take(options))
-    scoring = ScoreOptions(**{name: options.pop(name) for name in _SETS if name in options})
+    scoring = ScoreOptions(
+        **{name: options.pop(name) for name in outcomes.READERS if name in options}
+    )
+    probes = probing.read_sets(options.pop("probe", ()))
     shown = options.pop("progress", True)
     if (corpus is None) != ("corpus" in vary):
         raise JaxvecError("Give --corpus or vary it, and not both.")
@@ -49,10 +53,11 @@ def sweep(
             *CorpusOptions.names(),
             "init_from",
             "model",
+            "context",
         }
         options["corpus"] = [list(line) for line in corpus] if again else corpus  # type: ignore[arg-type, union-attr]
-    points = grid.points(options, vary, chosen.seeds)
-    sets = {digest(each[1:]): each for each in outcomes.read_sets(scoring, "utf-8")}
+    points = grid.points(options, vary, chosen.seeds, bool(probes))
+    sets = {digest(each[1:]): each for each in outcomes.read_sets(scoring, "utf-8")} | probes
     trials = _planned(points, [name for name in vary if name != "seed"], sets, store, shown)
 
     own = trials[chosen.share]
@@ -87,8 +92,8 @@ def _planned(
     began = time.time()
     for point in points:
         config, paths = point.config, paths_in(point.corpus)
-        way = config.model.model in BY_LINE and config.model.model
-        reading = str(paths or id(point.corpus)), config.corpus, config.model.init_from, way
+        way = [each for each in (config.model.model, config.window.context) if each in _OWN_WAY]
+        reading = str(paths or id(point.corpus)), config.corpus, config.model.init_from, *way
         if reading not in corpora:
             corpora[reading] = api.encoded(point.corpus, **point.options, progress=shown)
         start = config.model.init_from

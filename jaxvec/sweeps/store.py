@@ -13,7 +13,7 @@ from jaxvec import files
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.outcomes import Outcome
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SCORING = ["analogy_method", "restrict_vocab", "table", "encoder"]  # Varied without training again.
 BY_CONTENT = ["corpus", "loss", "init_from"]  # An entry's `inputs` stand for these.
 

@@ -1,12 +1,15 @@
 """One trial: its run, and its outcomes under each way of scoring."""
 
+import functools
 import traceback
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from jaxvec import api, record
 from jaxvec.config import Config
 from jaxvec.errors import BusyError, DivergedError, JaxvecError
 from jaxvec.evaluation import outcomes
+from jaxvec.sweeps import probing
 from jaxvec.sweeps.store import SCORING, Entry, Store
 from jaxvec.text.corpus import Corpus
 from jaxvec.tool_options import EvaluationOptions
@@ -58,7 +61,7 @@ def perform(trial: Trial) -> str:
         return trial.fail(traceback.format_exc())
     failures = []
     for entry in trial.entries:
-        own = [failure for key in trial.sets if (failure := _score(trial, entry, key))]
+        own = list(_scored(trial, entry))
         store.write_failure(entry, own[0] if own else None)
         failures += own
     return f"failed: {failures[0]}" if failures else "done"
@@ -71,15 +74,20 @@ def _refuse_changes(trial: Trial) -> None:
         raise JaxvecError("The loss or --init_from has changed since the sweep began.")
 
 
-def _score(trial: Trial, entry: Entry, key: str) -> str | None:
-    """Gives the reason if this set cannot be scored."""
+def _scored(trial: Trial, entry: Entry) -> Iterator[str]:
+    """Stores the outcomes that are missing, and yields the reason for each that cannot be had."""
     store, settings = trial.store, entry.settings
     how = EvaluationOptions(**{name: settings[name] for name in SCORING if name != "table"})
-    try:
-        if not store.scored(entry, key).exists():
-            folder, loss = store.workdir(entry.trial), trial.options.get("loss")
-            vectors = workdir.load(folder, loss, table=settings["table"])
-            store.write_outcome(entry, key, *outcomes.measure(vectors, [trial.sets[key]], how))
-    except JaxvecError as error:
-        return str(error)
-    return None
+    folder, loss = store.workdir(entry.trial), trial.options.get("loss")
+    vectors = functools.cache(lambda: workdir.load(folder, loss, table=settings["table"]))
+    for key, each in trial.sets.items():
+        try:
+            if store.scored(entry, key).exists():
+                continue
+            if each.kind == "probe":
+                outcome = probing.measure(vectors(), each, settings["seed"], how.encoder)
+            else:
+                (outcome,) = outcomes.measure(vectors(), [each], how)
+            store.write_outcome(entry, key, outcome)
+        except JaxvecError as error:
+            yield str(error)

@@ -92,7 +92,7 @@ def _in_processes(
                 alive = True
                 while alive and (trial := taken(own)):
                     light = trial._replace(
-                        corpus=dataclasses.replace(trial.corpus, ids=np.zeros(0))
+                        corpus=dataclasses.replace(trial.corpus, ids=np.array(trial.corpus.ids[:1]))
                     )
                     try:
                         said = process.submit(_perform, light, scratch).result()
@@ -150,6 +150,7 @@ def _watch(parent: int, scratch: Path) -> None:
 
 def _perform(trial: Trial, scratch: Path) -> str:
     ids = np.asarray(np.memmap(scratch / trial.corpus.digest, np.int32, "r"))
+    ids = ids.reshape(-1, *trial.corpus.ids.shape[1:])
     try:
         return perform(trial._replace(corpus=dataclasses.replace(trial.corpus, ids=ids)))
     except Stopped:

@@ -3,22 +3,39 @@
 import glob
 import os
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from jaxvec import files
 from jaxvec.errors import JaxvecError
-from jaxvec.text import named
+from jaxvec.text import named, treebank
 
 PIECE_CHARACTERS = 2**22
 
 
 Texts = Iterable[tuple[str, Iterable[str]]]  # A name for messages, and text that ends a line.
+Reader = Callable[[Path | zipfile.Path], Iterator[str]]
 
 
-def texts(sources: Sequence[files.PathLike], encoding: str, between: str = "") -> Texts:
-    """Each file's text and then `between`. Every source is found before any is read."""
-    return [text for source in sources for text in _texts(os.fspath(source), encoding, between)]
+def texts(
+    sources: Sequence[files.PathLike], encoding: str, between: str = "", raw: bool = False
+) -> Texts:
+    """Each file's text and then `between`. Every source is found before any is read.
+
+    Unless it is wanted `raw`, the text of a CoNLL-U file is its sentences, one on each line.
+    """
+
+    def read(path: Path | zipfile.Path) -> Iterator[str]:
+        """No window reaches from one file into the next."""
+        part, parts = "\n", files.read_text(path, encoding, PIECE_CHARACTERS)
+        if not raw and treebank.SUFFIX in map(str.lower, Path(path.name).suffixes):
+            sentences = treebank.read(str(path), files.lines_of(str(path), parts))
+            parts = (" ".join(each.words) + "\n" for each in sentences)
+        for part in parts:
+            yield part
+        yield "\n" * (not part.endswith("\n")) + between
+
+    return [text for source in sources for text in _texts(os.fspath(source), read)]
 
 
 def pieces(texts: Texts, boundaries: str) -> Iterator[str]:
@@ -42,27 +59,20 @@ def pieces(texts: Texts, boundaries: str) -> Iterator[str]:
     yield "".join(parts)
 
 
-def _ended(path: Path | zipfile.Path, encoding: str, between: str) -> Iterator[str]:
-    """No window reaches from one file into the next."""
-    part = "\n"
-    for part in files.read_text(path, encoding, PIECE_CHARACTERS):
-        yield part
-    yield "\n" * (not part.endswith("\n")) + between
-
-
-def _texts(source: str, encoding: str, between: str) -> Iterator[tuple[str, Iterable[str]]]:
+def _texts(source: str, read: Reader) -> Iterator[tuple[str, Iterable[str]]]:
     """The name and the lazily read text of each file in a source."""
     if source == "docstrings" and not Path(source).exists():
         yield source, named.docstrings()
         return
-    for path in _paths(source):
+    for path in paths(source):
         if path.suffix.lower() == ".zip":
-            yield str(path), _archive_text(path, encoding, between)
+            yield str(path), _archive_text(path, read)
         else:
-            yield str(path), _ended(path, encoding, between)
+            yield str(path), read(path)
 
 
-def _paths(source: str) -> list[Path]:
+def paths(source: str) -> list[Path]:
+    """The files that a path, a glob or `text8` stands for."""
     given = files.path_of(source)
     if source and os.path.lexists(given):
         matches = [given]
@@ -91,14 +101,14 @@ def _files_below(path: Path, folders: set[Path]) -> Iterator[Path]:
                 yield from _files_below(child, folders)
 
 
-def _archive_text(path: Path, encoding: str, between: str) -> Iterator[str]:
+def _archive_text(path: Path, read: Reader) -> Iterator[str]:
     with files.reading(path) as stream, zipfile.ZipFile(stream) as archive:
         root = zipfile.Path(archive)
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             if member.flag_bits & 1:
                 raise JaxvecError(f"{path} is encrypted. Unpack it first.")
             if not member.is_dir() and _visible(Path(member.filename).parts):
-                yield from _ended(root / member.filename, encoding, between)
+                yield from read(root / member.filename)
 
 
 def _visible(parts: Iterable[str]) -> bool:

@@ -32,7 +32,8 @@ class Earlier(NamedTuple):
         rows: dict[str, int] = {}
         for row, word in enumerate(vectors.words):
             rows.setdefault(str(word), row)
-        if not (record := path.is_dir() and workdir.read_record(path)):
+        record = path.is_dir() and workdir.read_record(path)
+        if not record or (path / workdir.CONTEXT_WORDS).exists():
             return cls(vectors, rows)
         arrays = (
             workdir.load_array(path, name, len(vectors))

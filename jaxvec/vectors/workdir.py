@@ -19,7 +19,7 @@ from jaxvec.user_losses import BUILT_IN
 from jaxvec.vectors.space import Vectors
 from jaxvec.vectors.trained import Trained
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 RECORD = "config.json"
 FLAGS = "repeat.flags"
@@ -30,6 +30,7 @@ CHECKPOINTS = "checkpoints"
 WORDS = "words.json"
 COUNTS = "counts.npy"
 CONTEXTS = "contexts.npy"
+CONTEXT_WORDS = "context_words.json"  # Only where the contexts are not the words.
 BIASES = "biases.npy"
 VECTORS = "vectors.npy"  # Written after the other arrays: a run is finished once it exists.
 SPARSE_VECTORS = "vectors.npz"  # In place of VECTORS.
@@ -45,6 +46,7 @@ _CONTENTS = (
     WORDS,
     COUNTS,
     CONTEXTS,
+    CONTEXT_WORDS,
     BIASES,
     PHRASES,
     *(f"{name}.npy" for name in _MORE),
@@ -81,11 +83,18 @@ def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
     summed = record["options"].get("add_context", False)
     if chosen.table in (None, "sum" if summed else "word"):
         return vectors
+    if paired := (path / CONTEXT_WORDS).exists():
+        if chosen.table == "sum":
+            raise JaxvecError(f"The contexts of {path} are not its words, so they have no sum.")
+        with _undamaged(path):
+            words = json.loads((path / CONTEXT_WORDS).read_bytes())
     if (contexts := load_array(path, CONTEXTS, len(words))) is None:
         raise JaxvecError(
             f"--table={chosen.table} needs context vectors, and {path} has none. Sparse models, "
             "skip-thought and the hierarchical softmax do not make them."
         )
+    if paired:
+        return Vectors(words, contexts).first(chosen.limit)
     matrix = contexts[: len(vectors)]
     if chosen.table != "context":
         matrix = vectors.matrix - matrix if summed else vectors.matrix + matrix
@@ -99,13 +108,11 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
 
 
 def _named_array(folder: Path, name: str) -> np.ndarray | None:
-    with _undamaged(folder):
-        path = folder / f"{name}.npy"
-        return np.asarray(np.load(path, mmap_mode="r")) if path.exists() else None
+    return load_array(folder, f"{name}.npy")
 
 
-def load_array(folder: Path, name: str, words: int) -> Any:
-    """One of a finished run's matrices, or None if it has no such file."""
+def load_array(folder: Path, name: str, words: int | None = None) -> Any:
+    """One of a finished run's arrays, or None if it has none. It may need a row for each word."""
     if not (folder / name).exists():
         return None
     with _undamaged(folder):
@@ -116,7 +123,7 @@ def load_array(folder: Path, name: str, words: int) -> Any:
             matrix.check_format()
         else:
             matrix = np.asarray(np.load(folder / name, mmap_mode="r"))
-        if matrix.ndim != 2 or matrix.shape[0] != words:
+        if words is not None and (matrix.ndim != 2 or matrix.shape[0] != words):
             raise ValueError(f"{words} words, but {name} has shape {matrix.shape}")
     return matrix
 
@@ -213,12 +220,15 @@ def write_flags(folder: Path, flags: list[str]) -> None:
         stream.write("\n".join([heading, *flags, ""]).encode("utf-8", "surrogateescape"))
 
 
+def write_json(path: Path, value: Any) -> None:
+    with files.writing(path) as stream:
+        stream.write(json.dumps(value).encode())
+
+
 def finish(folder: Path, vectors: Vectors, arrays: Mapping[str, np.ndarray]) -> None:
-    with files.writing(folder / WORDS) as stream:
-        stream.write(json.dumps(vectors.words).encode())
+    write_json(folder / WORDS, vectors.words)
     if vectors.trained and vectors.trained.phrases:
-        with files.writing(folder / PHRASES) as stream:
-            stream.write(json.dumps(vectors.trained.phrases).encode())
+        write_json(folder / PHRASES, vectors.trained.phrases)
     for name, array in arrays.items():
         with files.writing(folder / f"{name}.npy") as stream:
             np.save(stream, array)

@@ -1,13 +1,12 @@
 """NumPy archives with an array of words and a matrix, dense or in SciPy's layout for CSR."""
 
-import io
 import json
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from jaxvec import files
+from jaxvec.arrays import write_npz
 from jaxvec.errors import JaxvecError
 from jaxvec.text.tokenizers import TOKENIZERS
 from jaxvec.vectors.formats.fields import bands, first_not_finite
@@ -34,19 +33,8 @@ def write(vectors: Vectors, path: Path) -> None:
         own = {name: known.array(name) for name in OF_TEXT}
         arrays |= {name: each[: len(words)] for name, each in own.items() if each is not None}
         arrays["text"] = json.dumps([known.options, known.phrases])
-    with files.writing(path) as stream:
-        about: Any = {"tokenizer": vectors.tokenizer or "", "jaxvec_format": _VERSION}
-        np.savez(_Forward(stream), words=words, **arrays, **about)
-
-
-class _Forward(io.RawIOBase):
-    """Hides `seek`, which a compressed stream offers but cannot do backwards."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-
-    def write(self, data: Any) -> int:
-        return self._stream.write(data)
+    about = {"tokenizer": vectors.tokenizer or "", "jaxvec_format": _VERSION}
+    write_npz(path, {"words": words, **arrays, **about})
 
 
 def read(path: Path, stream: IO[bytes], limit: int | None) -> Vectors:

@@ -67,9 +67,7 @@ def checked_suffix(path: Path, overwrite: bool, page: bool = False) -> str:
     suffixes = [".png", ".svg", ".pdf", *[".html"] * page]
     if path.suffix.lower() not in suffixes:
         raise JaxvecError(f"The name of the picture must end in one of {', '.join(suffixes)}.")
-    if not overwrite:
-        files.refuse_existing(path)
-    return path.suffix.lower()
+    return files.free(path, overwrite).suffix.lower()
 
 
 def _rows(given: Any, encoding: str, nested: bool) -> list:

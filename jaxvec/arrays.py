@@ -1,0 +1,52 @@
+"""Arrays in files: scratch ones that are mapped, and npz archives."""
+
+import io
+import mmap
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from jaxvec import files
+from jaxvec.errors import JaxvecError
+
+
+def mapped(parts: Iterable[np.ndarray], width: int, scratch: Path | None) -> np.ndarray:
+    """Writes rows of int32 to a temporary file, and maps it."""
+    try:
+        with tempfile.TemporaryFile(dir=scratch) as file:
+            file.writelines(each.ravel().data for each in parts)
+            file.flush()
+            flat = np.memmap(file, np.int32, "r") if file.tell() else np.zeros(0, np.int32)
+            return np.asarray(flat).reshape(-1, width)
+    except OSError as error:
+        raise JaxvecError(
+            f"Cannot write the training examples to {scratch or tempfile.gettempdir()}: "
+            f"{error.strerror}. Make room there, or choose another --workdir."
+        ) from error
+
+
+def page_out(array: Any) -> None:
+    """Lets go of the pages of a mapped file that were read, so they count as no one's memory."""
+    source = array
+    while hasattr(source, "base"):
+        source = source.base
+    if isinstance(source, mmap.mmap) and hasattr(source, "madvise"):
+        source.madvise(mmap.MADV_DONTNEED)
+
+
+def write_npz(path: Path, arrays: Mapping[str, Any]) -> None:
+    with files.writing(path) as stream:
+        np.savez(_Forward(stream), **arrays)
+
+
+class _Forward(io.RawIOBase):
+    """Hides `seek`, which a compressed stream offers but cannot do backwards."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def write(self, data: Any) -> int:
+        return self._stream.write(data)

@@ -1,0 +1,1 @@
+"""Downstream probes: small networks that are trained on vectors, to see what those are good for."""

@@ -1,0 +1,63 @@
+"""The one training loop of the probes: Adam at a falling rate, and the best weights on --dev."""
+
+import functools
+import math
+from collections.abc import Callable
+from itertools import chain, count, islice
+from typing import Any
+
+import jax
+import numpy as np
+import optax
+from flax import linen as nn
+
+from jaxvec.errors import DivergedError
+from jaxvec.pipeline.randomness import fold
+from jaxvec.probes.tasks import Task
+
+_EPOCHS = {"ner": 12, "pos": 5, "parse": 10, "classify": 10}
+_FEWEST_STEPS = 600
+_CHECKS = 10
+_WARM_UP = 0.03
+_ADAM = optax.chain(optax.clip_by_global_norm(1), optax.scale_by_adam(b2=0.99))
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _start(network: nn.Module, batch: Any, seed: Any) -> tuple:
+    weights = network.init(jax.random.key(seed, impl="rbg"), batch, fold(seed, 0))
+    return weights, _ADAM.init(weights)
+
+
+@functools.partial(jax.jit, static_argnums=0, donate_argnums=1)
+def _step(network: nn.Module, state: tuple, batch: Any, seed: Any, step: Any, rate: Any) -> tuple:
+    weights, moments = state
+    gradients = jax.grad(network.apply)(weights, batch, fold(seed, step))
+    directions, moments = _ADAM.update(gradients, moments)
+    return jax.tree.map(lambda w, direction: w - rate * direction, weights, directions), moments
+
+
+def fit(
+    task: Task,
+    inputs: Any,
+    targets: Any,
+    seed: int,
+    merit: Callable[[Any], float],
+    on_step: Callable[[float], None],
+) -> Any:
+    """The weights with the highest `merit`. `on_step` takes the share of the work that is done."""
+    options, network, generator = task.options, task.network, np.random.default_rng(seed)
+    epoch = sum(1 for _ in task.batches(inputs, targets, generator))
+    steps = (options.epochs or 0) * epoch or max(_FEWEST_STEPS, _EPOCHS[options.task] * epoch)
+    batches = chain.from_iterable(task.batches(inputs, targets, generator) for _ in count())
+    state, best = _start(network, next(batches), seed), (-math.inf, None)
+    for step, batch in enumerate(islice(batches, steps), 1):
+        rate = options.learning_rate * min(step / (_WARM_UP * steps), 1 - (step - 1) / steps)
+        # The wait keeps batches from piling up before the device.
+        state = _step(network, jax.block_until_ready(state), batch, seed, step, rate)
+        on_step(step / steps)
+        if step * _CHECKS // steps > (step - 1) * _CHECKS // steps:
+            weights = jax.tree.map(np.array, state[0])
+            if not all(np.isfinite(each).all() for each in jax.tree.leaves(weights)):
+                raise DivergedError("The probe diverged. Lower --learning_rate.")
+            best = max((merit(weights), weights), best, key=lambda pair: pair[0])
+    return best[1]
