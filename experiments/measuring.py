@@ -24,7 +24,7 @@ LONGEST_LINE = 1000  # gensim drops text from longer ones.
 _GENSIM_NAMES = {"dim": "vector_size", "negatives": "negative"}
 
 FLAGS = flags.FLAGS
-flags.DEFINE_string("corpus", None, "Anything that `jaxvec train` reads.", required=True)
+flags.DEFINE_string("corpus", "docstrings", "Anything that `jaxvec train` reads.")
 flags.DEFINE_integer("tokens", None, "Use only about this many of its first tokens.")
 flags.DEFINE_string("tokenizer", "words", "How the corpus is split, once for all tools.")
 flags.DEFINE_string("analogy", None, "Analogy file, scored on the 30,000 most frequent words.")

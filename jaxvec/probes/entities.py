@@ -39,7 +39,7 @@ def read(name: str, lines: Iterable[str], tagged: bool = True) -> Iterator[Sente
     """A word in the first column and, if `tagged`, its tag in the last. Gives BIO."""
     lines = list(lines)
     split = tables.splitter(lines[:500], lambda row: len(row) > 1 and row[-1].upper() == "O")
-    rows = list(map(split, lines))
+    rows = [[_DOCUMENT] if _DOCUMENT in line[:12] else split(line) for line in lines]
     # Stanford's files have bare types, which are IO.
     bare = not any(_PREFIXED.fullmatch(row[-1]) and "-" in row[-1] for row in rows if row)
     widths = Counter(len(row) for row in rows if row[1:] and row[-1].upper() == "O")

@@ -15,7 +15,7 @@ from jaxvec.errors import DivergedError
 from jaxvec.pipeline.randomness import fold
 from jaxvec.probes.tasks import Task
 
-_EPOCHS = {"ner": 12, "pos": 5, "parse": 10, "classify": 10}
+_EPOCHS = {"ner": 12, "pos": 4, "parse": 4, "classify": 10}
 _FEWEST_STEPS = 600
 _CHECKS = 10
 _WARM_UP = 0.03

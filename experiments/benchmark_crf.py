@@ -1,0 +1,96 @@
+"""Times and scores the `ner` probe beside CRFsuite, which gets the same vectors and features.
+
+    python experiments/benchmark_crf.py --vectors=runs/a --train=wnut17-train.conll \\
+        --dev=wnut17-dev.conll --test=wnut17-test.conll
+
+It needs python-crfsuite. Times are from sentences in memory to test predictions, with jaxvec's
+compiling and without the time that building CRFsuite's features takes in Python. CRFsuite's
+penalty is chosen on the development set, and only the chosen run's time counts.
+`docs/benchmarks.md` has the results, hardware and times.
+"""
+
+import tempfile
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import jax
+import numpy as np
+import pycrfsuite
+from absl import flags
+from measuring import FLAGS, run, timed
+
+import jaxvec
+from jaxvec.evaluation.statistics import ratio
+from jaxvec.probes import data, running, scoring
+from jaxvec.probes.tagger import Tagging
+from jaxvec.text.treebank import Sentence
+from jaxvec.tool_options import ProbeOptions
+
+flags.DEFINE_string("vectors", None, "A workdir or a vector file.", required=True)
+flags.DEFINE_multi_string("train", None, "CoNLL columns.", required=True)
+flags.DEFINE_multi_string("dev", [], "As for `jaxvec probe`.")
+flags.DEFINE_multi_string("test", [], "As for `jaxvec probe`.")
+flags.DEFINE_integer("seeds", 3, "Of jaxvec's, each compiled anew.")
+flags.DEFINE_list("c2", ["0.1", "1"], "CRFsuite's L2 penalties to choose from.")
+flags.DEFINE_integer("iterations", 100, "Of L-BFGS, at most.")
+
+
+def sequences(task: Tagging, vectors: jaxvec.Vectors, sentences: Sequence[Sentence]) -> list:
+    """At unit length, which suits CRFsuite's one penalty for all features better than our √d."""
+    own, reach, result = task.inputs(vectors, sentences), task.options.window, []
+    dim = own.table.vectors.shape[1]
+    names = [[f"{offset}v{n}" for n in range(dim)] for offset in range(2 * reach + 1)]
+    for start, end in pairwise(own.starts):
+        seen = own.at(np.pad(np.arange(start, end), reach, constant_values=-1))
+        values, items = (seen.vectors / dim**0.5).tolist(), []
+        for place in range(end - start):
+            item = {"bias": 1.0}
+            for offset, spelled in enumerate(names):
+                if any(values[place + offset]):
+                    item.update(zip(spelled, values[place + offset], strict=True))
+                item.update((f"{offset}f{row}", 1.0) for row in seen.features[place + offset])
+            items.append(item)
+        result.append(pycrfsuite.ItemSequence(items))
+    return result
+
+
+def f1(gold: Sequence[Sentence], labels: Sequence[Sequence[str]]) -> float:
+    found = [Sentence(None, each) for each in labels]
+    return float(ratio(*scoring.tallies("ner", gold, found)["f1"]))
+
+
+def crfsuite(sets: data.Data, parts: list, c2: float) -> tuple[float, float]:
+    """F1 on the development and the test set."""
+    trainer, tagger = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
+    for items, sentence in zip(parts[0], sets.train, strict=True):
+        trainer.append(items, sentence.labels)
+    possible = {"feature.possible_transitions": True, "feature.minfreq": -1e9}  # Sums may be < 0.
+    trainer.set_params({"c2": c2, "max_iterations": FLAGS.iterations, **possible})
+    with tempfile.TemporaryDirectory() as folder:
+        trainer.train(f"{folder}/model")
+        tagger.open(f"{folder}/model")
+    return f1(sets.dev, [*map(tagger.tag, parts[1])]), f1(sets.test, [*map(tagger.tag, parts[2])])
+
+
+def main() -> None:
+    vectors = jaxvec.load(FLAGS.vectors)
+    files: dict[str, Any] = {name: FLAGS[name].value for name in ("train", "dev", "test")}
+    sets = data.read(options := ProbeOptions.of(files))
+    print("| Tool | Seconds | F1 |\n|---|--:|--:|")
+    for name, own in {"jaxvec": {}, "jaxvec, `--hidden=0`": {"hidden": 0}}.items():
+        results = []
+        for seed in range(FLAGS.seeds):
+            jax.clear_caches()
+            seconds, made = timed(running.attempt, vectors, ProbeOptions.of(own), sets, seed)
+            results.append([seconds, float(ratio(*made.tallies["f1"]))])
+        print("| {} | {:.1f} | {:.3f} |".format(name, *np.mean(results, 0)), flush=True)
+    task = Tagging.of(options, vectors, sets.train)
+    parts = [sequences(task, vectors, part) for part in sets[1:]]
+    runs = {c2: timed(crfsuite, sets, parts, float(c2)) for c2 in FLAGS.c2}
+    seconds, (_, score) = runs[c2 := max(runs, key=lambda c2: runs[c2][1][0])]
+    print(f"| CRFsuite, c2 {c2} | {seconds:.1f} | {score:.3f} |")
+
+
+if __name__ == "__main__":
+    run(main)
