@@ -22,7 +22,7 @@ from measuring import FLAGS, run, timed
 
 import jaxvec
 from jaxvec.evaluation.statistics import ratio
-from jaxvec.probes import data, running, scoring
+from jaxvec.probes import data, entities, running, scoring
 from jaxvec.probes.tagger import Tagging
 from jaxvec.text.treebank import Sentence
 from jaxvec.tool_options import ProbeOptions
@@ -33,7 +33,10 @@ flags.DEFINE_multi_string("dev", [], "As for `jaxvec probe`.")
 flags.DEFINE_multi_string("test", [], "As for `jaxvec probe`.")
 flags.DEFINE_integer("seeds", 3, "Of jaxvec's, each compiled anew.")
 flags.DEFINE_list("c2", ["0.1", "1"], "CRFsuite's L2 penalties to choose from.")
+flags.DEFINE_list("schemes", ["BIO", "BIOES"], "CRFsuite's labels. jaxvec learns BIOES.")
 flags.DEFINE_integer("iterations", 100, "Of L-BFGS, at most.")
+
+SCHEMES = {"BIO": entities.as_bio, "BIOES": entities.as_bioes}
 
 
 def sequences(task: Tagging, vectors: jaxvec.Vectors, sentences: Sequence[Sentence]) -> list:
@@ -60,11 +63,11 @@ def f1(gold: Sequence[Sentence], labels: Sequence[Sequence[str]]) -> float:
     return float(ratio(*scoring.tallies("ner", gold, found)["f1"]))
 
 
-def crfsuite(sets: data.Data, parts: list, c2: float) -> tuple[float, float]:
+def crfsuite(sets: data.Data, parts: list, c2: float, scheme: str) -> tuple[float, float]:
     """F1 on the development and the test set."""
     trainer, tagger = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
     for items, sentence in zip(parts[0], sets.train, strict=True):
-        trainer.append(items, sentence.labels)
+        trainer.append(items, SCHEMES[scheme](sentence.labels or ()))
     possible = {"feature.possible_transitions": True, "feature.minfreq": -1e9}  # Sums may be < 0.
     trainer.set_params({"c2": c2, "max_iterations": FLAGS.iterations, **possible})
     with tempfile.TemporaryDirectory() as folder:
@@ -87,9 +90,10 @@ def main() -> None:
         print("| {} | {:.1f} | {:.3f} |".format(name, *np.mean(results, 0)), flush=True)
     task = Tagging.of(options, vectors, sets.train)
     parts = [sequences(task, vectors, part) for part in sets[1:]]
-    runs = {c2: timed(crfsuite, sets, parts, float(c2)) for c2 in FLAGS.c2}
-    seconds, (_, score) = runs[c2 := max(runs, key=lambda c2: runs[c2][1][0])]
-    print(f"| CRFsuite, c2 {c2} | {seconds:.1f} | {score:.3f} |")
+    for scheme in FLAGS.schemes:
+        runs = {c2: timed(crfsuite, sets, parts, float(c2), scheme) for c2 in FLAGS.c2}
+        seconds, (_, score) = runs[c2 := max(runs, key=lambda c2: runs[c2][1][0])]
+        print(f"| CRFsuite, {scheme}, c2 {c2} | {seconds:.1f} | {score:.3f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ JAX is imported only by the models that train, so counting and factorising never
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
-from jaxvec import run
+from jaxvec import reading, run
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike, path_of
@@ -62,7 +62,9 @@ def train(
 def encoded(corpus: Source, **options: Any) -> Corpus:
     """The corpus as `train` would read it under these options, for `train` to take in its place."""
     config, _ = _config(corpus, options)
-    return run.read(config, corpus, Job(None, True, None, Earlier.named(config.model.init_from)))
+    return reading.read(
+        config, corpus, Job(None, True, None, Earlier.named(config.model.init_from))
+    )
 
 
 def cooccurrence(corpus: Source, **options: Any) -> Cooccurrence:
@@ -74,7 +76,7 @@ def cooccurrence(corpus: Source, **options: Any) -> Cooccurrence:
     _refuse_others(options, COUNTING, "counting")
     config, foreign = _config(corpus, {**options, "model": "glove"})
     job = Job(None, True, None if foreign else config.corpus.tokenizer, None)
-    return counts.of_corpus(config, run.read(config, corpus, job), job.tokenizer)
+    return counts.of_corpus(config, reading.read(config, corpus, job), job.tokenizer)
 
 
 def read_cooccurrence(

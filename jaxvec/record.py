@@ -1,5 +1,6 @@
 """What a run records about itself, and whether a workdir's record is this run's."""
 
+import functools
 import importlib.metadata
 import platform
 import re
@@ -25,6 +26,7 @@ def options_of(config: Config, foreign: list[str]) -> dict[str, Any]:
     return {name: _named(value) if callable(value) else value for name, value in options.items()}
 
 
+@functools.cache
 def defaults() -> dict[str, Any]:
     return {name: field.default for name, field in Config.declared().items()}
 

@@ -1,22 +1,21 @@
 """One run, from its corpus to its vectors, in its workdir if it has one."""
 
-import dataclasses
-import hashlib
 import importlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from jaxvec import progress, record
 from jaxvec.config import Config
 from jaxvec.errors import DivergedError, JaxvecError
+from jaxvec.reading import read
 from jaxvec.recipes import Fitted, Job, counts
-from jaxvec.run_options import BAGS, BY_LINE, COUNTED
-from jaxvec.text import pairs, vocabulary
-from jaxvec.text.corpus import Corpus, Source, encode
+from jaxvec.run_options import COUNTED
+from jaxvec.text import pairs
+from jaxvec.text.corpus import Corpus, Source
 from jaxvec.text.vocabulary import Vocabulary
 from jaxvec.vectors import workdir
 from jaxvec.vectors.cooccurrence import Cooccurrence
@@ -53,7 +52,7 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
             config = config.fill(**{name: stored["options"][name] for name in stored["automatic"]})
             config = _with_stored_devices(config, stored["runtime"])
 
-        job = job._replace(phrases=source.phrases)
+        job = job._replace(phrases=source.phrases, scorer=_scorer)
         if job.earlier:
             _say_shared(config, job.earlier, source.vocabulary)
         recipe = importlib.import_module(f"jaxvec.recipes.{_RECIPES[config.model.model]}")
@@ -73,27 +72,10 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
         return _finish(config, fitted.terms or source.vocabulary, fitted, job)
 
 
-def read(config: Config, corpus: Source, job: Job) -> Corpus:
-    if isinstance(corpus, Corpus):
-        return corpus
-    if config.paired:
-        trees = config.window.context == "dependency"
-        paired = pairs.encode(corpus, config.corpus, trees, job.output)
-        progress.say(paired.describe(), config.runtime.progress and job.leader)
-        return paired
-    model, known = config.model.model, cast(Sequence, ())
-    choose: vocabulary.Chooser = vocabulary.choose
-    if job.earlier:  # Its words were made with its phrases.
-        choose, trained = vocabulary.grown(job.earlier.rows), job.earlier.vectors.trained
-        known = trained.phrases if trained and not config.corpus.phrases else ()
-    choose = vocabulary.every if model in BAGS else choose
-    between = "\n" * (model == "skip_thought")  # A file's end is a document's too.
-    encoded = encode(corpus, config.corpus, job.output, choose, known, between)
-    if model in BY_LINE:  # Empty lines count for these, so they are part of what was read.
-        digest = hashlib.sha256(encoded.digest.encode() + encoded.filled.tobytes()).hexdigest()
-        encoded = dataclasses.replace(encoded, digest=digest)
-    progress.say(encoded.describe(), config.runtime.progress and job.leader)
-    return encoded
+def _scorer(*arguments: Any) -> Any:
+    from jaxvec import validation  # It needs JAX, and SciPy's statistics are slow to import.
+
+    return validation.scorer(*arguments)
 
 
 def _with_stored_devices(config: Config, stored: Mapping[str, Any]) -> Config:

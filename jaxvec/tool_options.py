@@ -108,11 +108,12 @@ class ProbeOptions(EncodeOptions):
         128, "Size of a hidden layer; 0 for none.", low=0, high=4096, by_model={"classify": 0}
     )
     dropout: float = option(
-        0.2, "The share that is dropped.", low=0, high=0.9, by_model={"ner": 0.3, "pos": 0.1}
+        0.2, "The share that is dropped.", low=0, high=0.9, by_model={"ner": 0.5, "pos": 0.1}
     )
     learning_rate: float = option(
-        0.005, "Adam's highest rate.", positive=True, by_model={"ner": 0.002, "classify": 0.01}
+        0.005, "AdamW's highest rate.", positive=True, by_model={"ner": 0.004, "classify": 0.01}
     )
+    weight_decay: float = option(0.0, "AdamW's.", low=0, high=100, by_model={"ner": 0.7})
     epochs: int | None = option(None, "Passes over --train, at most.", low=1, high=10**4)
     seeds: int = option(3, "Trainings to average, from --seed on.", low=1, high=1000)
     seed: int = option(0, "The first seed.", low=0, high=2**30)

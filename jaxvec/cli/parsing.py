@@ -40,6 +40,8 @@ def _read(values: flags.FlagValues, arguments: list[str], known_only: bool = Fal
         close = difflib.get_close_matches(error.flagname, list(values), 1)
         hint = f"Did you mean --{close[0]}?" if close else "See --help."
         raise JaxvecError(f"There is no flag --{error.flagname}. {hint}") from error
+    except RecursionError as error:  # From absl's search for a similar name.
+        raise JaxvecError("A flag has a name that is far too long. See --help.") from error
     except (flags.Error, UnicodeError) as error:
         raise JaxvecError(f"Cannot read the flags: {error}. See --help.") from error
 

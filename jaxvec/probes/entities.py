@@ -35,6 +35,13 @@ def as_bio(tags: Sequence[str]) -> list[str]:
     return result
 
 
+def as_bioes(tags: Sequence[str]) -> list[str]:
+    result = as_bio(tags)
+    for start, end, kind in spans(tags):
+        result[end - 1] = f"{'E' if end - start > 1 else 'S'}-{kind}"
+    return result
+
+
 def read(name: str, lines: Iterable[str], tagged: bool = True) -> Iterator[Sentence]:
     """A word in the first column and, if `tagged`, its tag in the last. Gives BIO."""
     lines = list(lines)

@@ -1,4 +1,4 @@
-"""The one training loop of the probes: Adam at a falling rate, and the best weights on --dev."""
+"""The one training loop of the probes: AdamW at a falling rate, and the best weights on --dev."""
 
 import functools
 import math
@@ -19,21 +19,26 @@ _EPOCHS = {"ner": 12, "pos": 4, "parse": 4, "classify": 10}
 _FEWEST_STEPS = 600
 _CHECKS = 10
 _WARM_UP = 0.03
-_ADAM = optax.chain(optax.clip_by_global_norm(1), optax.scale_by_adam(b2=0.99))
+
+
+def _adam(rate: Any = 0.0, decay: Any = 0.0) -> optax.GradientTransformation:
+    return optax.chain(optax.clip_by_global_norm(1), optax.adamw(rate, b2=0.99, weight_decay=decay))
 
 
 @functools.partial(jax.jit, static_argnums=0)
 def _start(network: nn.Module, batch: Any, seed: Any) -> tuple:
     weights = network.init(jax.random.key(seed, impl="rbg"), batch, fold(seed, 0))
-    return weights, _ADAM.init(weights)
+    return weights, _adam().init(weights)
 
 
 @functools.partial(jax.jit, static_argnums=0, donate_argnums=1)
-def _step(network: nn.Module, state: tuple, batch: Any, seed: Any, step: Any, rate: Any) -> tuple:
+def _step(
+    network: nn.Module, state: tuple, batch: Any, seed: Any, step: Any, rates: tuple
+) -> tuple:
     weights, moments = state
     gradients = jax.grad(network.apply)(weights, batch, fold(seed, step))
-    directions, moments = _ADAM.update(gradients, moments)
-    return jax.tree.map(lambda w, direction: w - rate * direction, weights, directions), moments
+    moves, moments = _adam(*rates).update(gradients, moments, weights)
+    return optax.apply_updates(weights, moves), moments
 
 
 def fit(
@@ -53,7 +58,8 @@ def fit(
     for step, batch in enumerate(islice(batches, steps), 1):
         rate = options.learning_rate * min(step / (_WARM_UP * steps), 1 - (step - 1) / steps)
         # The wait keeps batches from piling up before the device.
-        state = _step(network, jax.block_until_ready(state), batch, seed, step, rate)
+        state = jax.block_until_ready(state)
+        state = _step(network, state, batch, seed, step, (rate, options.weight_decay))
         on_step(step / steps)
         if step * _CHECKS // steps > (step - 1) * _CHECKS // steps:
             weights = jax.tree.map(np.array, state[0])

@@ -38,7 +38,7 @@ class Parser(nn.Module):
     @nn.compact
     def states(self, inputs: Inputs, gaps: Array, key: Array | None) -> tuple[Array, Array]:
         """[n, L, L] the score of each head for each word, and [n, L, 2h] the words' states."""
-        states, kept = self.embedder(inputs).swapaxes(0, 1), ~gaps.T
+        states, kept = self.embedder(inputs, self.rate, key).swapaxes(0, 1), ~gaps.T
         start = jnp.zeros((len(gaps), self.hidden))
         for layer in range(_LAYERS):
             states = dropout(states, self.rate, key, layer)

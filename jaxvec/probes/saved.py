@@ -4,14 +4,15 @@ import dataclasses
 import hashlib
 import json
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from flax import traverse_util
 
-from jaxvec import files
+from jaxvec import files, parallel
 from jaxvec.arrays import write_npz
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.scores import Score
@@ -26,7 +27,7 @@ from jaxvec.vectors.space import Vectors
 
 FORMAT_VERSION = 1
 _ABOUT = "jaxvec_probe"
-_AT_ONCE = 20_000  # Sentences.
+_AT_ONCE = 4000  # Sentences.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,14 +46,11 @@ class Probe:
         """Labels a file, or an iterable of strings, token lists or another probe's results."""
         sentences = data.new(text, dataclasses.replace(self.task.options, encoding=encoding))
 
-        def predicted() -> Iterator[Sentence]:
-            for start in range(0, len(sentences), _AT_ONCE):
-                part = sentences[start : start + _AT_ONCE]
-                yield from self.task.predict(
-                    self.weights, self.task.inputs(self.vectors, part), part
-                )
+        def predicted(start: int) -> list[Sentence]:
+            part = sentences[start : start + _AT_ONCE]
+            return self.task.predict(self.weights, self.task.inputs(self.vectors, part), part)
 
-        return list(predicted())
+        return list(chain(*parallel.mapped(predicted, range(0, len(sentences), _AT_ONCE))))
 
     def write(self, sentences: Sequence[Sentence], path: PathLike, overwrite: bool = False) -> None:
         """Entities as CoNLL columns, tags and trees as CoNLL-U, and classes one a line."""

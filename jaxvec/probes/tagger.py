@@ -35,7 +35,7 @@ class Tagger(nn.Module):
 
     @nn.compact
     def potentials(self, inputs: Inputs, gaps: Array, key: Array | None) -> tuple[Array, Array]:
-        own = dropout(self.embedder(inputs), self.rate, key, 0)
+        own = dropout(self.embedder(inputs, min(0.8, 2 * self.rate), key), self.rate / 2, key, 0)
         around = [jnp.roll(own, shift, 1) for shift in range(-self.window, self.window + 1)]
         hidden = jnp.concatenate(around, -1)
         if self.hidden:
@@ -100,5 +100,7 @@ class Tagging(NamedTuple):
 
 
 def _gold(options: ProbeOptions, sentences: Sequence[Sentence]) -> list[str]:
+    """Entities are learned as BIOES, in which their last words have labels of their own."""
     pos = options.task == "pos"
-    return [label for each in sentences for label in (each.tags if pos else each.labels) or ()]
+    own = (each.tags if pos else entities.as_bioes(each.labels or ()) for each in sentences)
+    return [label for labels in own for label in labels or ()]

@@ -11,11 +11,13 @@ import numpy as np
 from flax import linen as nn
 from jax import Array
 
+from jaxvec.pipeline.randomness import dropout
 from jaxvec.text.treebank import Sentence
 from jaxvec.vectors.search import unit
 from jaxvec.vectors.space import Vectors
 
 _RARE, _GAP = 0, 1  # Rows of the features' table, before those that have names.
+_ENDINGS = 2, 3  # Their places among the features.
 _FEATURE_WIDTH = 48
 
 
@@ -122,13 +124,18 @@ class Embedder(nn.Module):
         return cls(len(facts["features"]), len(facts["tuned"]))
 
     @nn.compact
-    def __call__(self, inputs: Inputs) -> Array:
+    def __call__(self, inputs: Inputs, rate: float, key: Array | None) -> Array:
+        """In training, endings are hidden at this `rate`, or they would name the word."""
         vectors, start = inputs.vectors, nn.initializers.zeros
         if self.tuned:
             moves = nn.Embed(self.tuned + 1, vectors.shape[-1], embedding_init=start, name="moves")
             vectors += moves(inputs.tuned) * (inputs.tuned > 0)[..., None]
         start = nn.initializers.normal(0.05)
         table = nn.Embed(self.features + 2, _FEATURE_WIDTH, embedding_init=start, name="features")
+        rows = list(jnp.unstack(inputs.features, axis=-1))
+        for place in _ENDINGS if key is not None else ():
+            shown = dropout(jnp.ones(rows[place].shape), rate, key, 100 + place) > 0
+            rows[place] = jnp.where(shown, rows[place], _RARE)
         # The factor lets a feature, which is seldom seen, learn as fast as the dense weights.
-        spelling = 5 * sum(table(each) for each in jnp.unstack(inputs.features, axis=-1))
+        spelling = 5 * sum(table(each) for each in rows)
         return jnp.concatenate([vectors, spelling], -1)

@@ -4,7 +4,7 @@ Each has `resolve(config, data)`, which fills in every None that applies, and `f
 job)`. `data` is the encoded corpus, or its co-occurrence matrix for the models that count.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -25,6 +25,7 @@ class Job(NamedTuple):
     tokenizer: str | None
     earlier: Earlier | None  # What --init_from names.
     phrases: Sequence = ()  # Those of the corpus, once it is read.
+    scorer: Callable | None = None  # Makes what scores the tables while they train.
 
     @property
     def output(self) -> Path | None:

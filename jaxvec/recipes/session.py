@@ -10,7 +10,7 @@ from jaxvec.config import Config
 from jaxvec.errors import JaxvecError, Stopped
 from jaxvec.journal import journal
 from jaxvec.pipeline.blocks import Chunking
-from jaxvec.recipes import Fitted, Job, hardware, resuming, validation
+from jaxvec.recipes import Fitted, Job, hardware, resuming
 from jaxvec.run_options import PREDICTING
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.vocabulary import Vocabulary
@@ -82,7 +82,7 @@ def _train(
     """Progress is in words of the corpus before subsampling, as the C tools count them."""
     total, chunks = plan.epochs * int(training.vocabulary.counts.sum()), plan.feed.chunks
     shown = config.runtime.progress and job.leader
-    score = validation.scorer(config, training, job) if job.leader else None
+    score = job.scorer and job.leader and config.watch.scored and job.scorer(config, training, job)
 
     def place(done: int) -> dict[str, Any]:
         return {"epoch": done / chunks, "words": round(total * done / plan.rounds)}

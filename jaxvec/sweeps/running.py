@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from jaxvec import api, progress, record
+from jaxvec import api, progress, reading, record
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes
 from jaxvec.files import PathLike, path_of
-from jaxvec.run_options import BY_LINE, PAIRED, TEXT_ONLY, TRAINED, CorpusOptions, ScoreOptions
+from jaxvec.run_options import TEXT_ONLY, TRAINED, CorpusOptions, ScoreOptions
 from jaxvec.sweeps import grid, probing, workers
 from jaxvec.sweeps.reports import Report, report
 from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest
@@ -17,8 +17,6 @@ from jaxvec.text.corpus import Corpus, Source, paths_in
 from jaxvec.tool_options import SweepOptions
 from jaxvec.vectors import workdir as runs
 from jaxvec.vectors.earlier import Earlier
-
-_OWN_WAY = (*BY_LINE, *PAIRED)  # Of reading a corpus.
 
 
 def sweep(
@@ -92,16 +90,15 @@ def _planned(
     began = time.time()
     for point in points:
         config, paths = point.config, paths_in(point.corpus)
-        way = [each for each in (config.model.model, config.window.context) if each in _OWN_WAY]
-        reading = str(paths or id(point.corpus)), config.corpus, config.model.init_from, *way
-        if reading not in corpora:
-            corpora[reading] = api.encoded(point.corpus, **point.options, progress=shown)
+        way = str(paths or id(point.corpus)), reading.way(config)
+        if way not in corpora:
+            corpora[way] = api.encoded(point.corpus, **point.options, progress=shown)
         start = config.model.init_from
         if (
             taken := (config.model.loss, repr(config.own), config.optimizer.schedule, start)
         ) not in digests:
             digests[taken] = record.inputs_of(config, Earlier.named(start))
-        corpus = corpora[reading]
+        corpus = corpora[way]
         inputs = {"corpus_sha256": corpus.digest, **digests[taken]}
         # One device unless asked, so that no result depends on how many trials run at a time.
         options = point.options | {"progress": False}

@@ -9,17 +9,15 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import psutil
 from joblib.externals import loky
 
-from jaxvec import parallel
+from jaxvec import parallel, signals
 from jaxvec.errors import Stopped
 from jaxvec.sweeps.trials import Trial, perform
 
@@ -103,7 +101,7 @@ def _in_processes(
                     with lock:
                         on_done(trial, said or trial.fail("Its process died, maybe out of memory."))
 
-    with _terminable(), ThreadPoolExecutor(len(queues)) as pool:
+    with signals.handled(_stop), ThreadPoolExecutor(len(queues)) as pool:
         try:
             serving = [pool.submit(serve, *each) for each in zip(queues, environments, strict=True)]
             for each in wait(serving, return_when=FIRST_EXCEPTION).done:
@@ -113,20 +111,9 @@ def _in_processes(
             (scratch / _STOP).touch()
 
 
-@contextmanager
-def _terminable() -> Iterator[None]:
+def _stop(number: int) -> None:
     """SIGTERM then unwinds as Ctrl-C does, which lets the workers save."""
-
-    def stop(number: int, _: object) -> None:
-        raise Stopped(None, number)
-
-    ours = threading.current_thread() is threading.main_thread()
-    before: Any = {n: signal.signal(n, stop) for n in (signal.SIGINT, signal.SIGTERM) if ours}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+    raise Stopped(None, number)
 
 
 def _watch(parent: int, scratch: Path) -> None:

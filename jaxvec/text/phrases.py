@@ -3,7 +3,9 @@
 All of it works on a file of provisional ids, in which 0 ends a line and word i has the id i + 1.
 """
 
+import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from typing import IO
 
 import numpy as np
@@ -18,6 +20,7 @@ Passes = Sequence[Sequence[Sequence[Word]]]  # The pairs that each pass joins.
 
 _THRESHOLDS = {"word2phrase": 100.0, "gensim": 10.0, "npmi": 0.5}
 _SLAB = 2**24  # Bytes.
+_TOKENS_A_PART, _MOST_PARTS = 2**23, 200
 
 
 def joined(
@@ -38,10 +41,12 @@ def joined(
 def _found(
     file: IO[bytes], words: list[Word], counts: np.ndarray, options: CorpusOptions
 ) -> list[tuple[Word, Word]]:
-    keys, both = _pair_counts(file)
-    tokens, score = counts.sum(), options.phrase_score
-    entries = np.count_nonzero(counts) + len(keys)  # What gensim scales by, in place of `tokens`.
-    keys, both = (each[both >= options.phrase_min_count] for each in (keys, both))
+    tokens, score, frequent = counts.sum(), options.phrase_score, []
+    entries = np.count_nonzero(counts)  # With the pairs, gensim's stand-in for `tokens`.
+    for keys, both in _pair_counts(file, tokens):
+        entries += len(keys)
+        frequent.append(np.stack([keys, both])[:, both >= options.phrase_min_count])
+    keys, both = (pairs := np.hstack(frequent))[:, pairs[0].argsort()]
     a, b = (keys >> 32) - 1, (keys & 0xFFFFFFFF) - 1
     chance = counts[a].astype(np.float64) * counts[b]
     if score == "npmi":  # Bouma (2009).
@@ -58,7 +63,10 @@ def _keys(ids: np.ndarray) -> np.ndarray:
     return ids[:-1].astype(np.int64) << 32 | ids[1:]
 
 
-def _pair_counts(file: IO[bytes]) -> tuple[np.ndarray, np.ndarray]:
+def _pair_counts(file: IO[bytes], tokens: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Keys and their counts, a part of all pairs at a time. The parts wait in temporary files."""
+    parts = min(_MOST_PARTS, 1 + int(tokens // _TOKENS_A_PART))
+
     def slabs() -> Iterator[np.ndarray]:
         file.seek(0)
         last = b""
@@ -66,20 +74,23 @@ def _pair_counts(file: IO[bytes]) -> tuple[np.ndarray, np.ndarray]:
             yield np.frombuffer(last + slab, np.int32)
             last = slab[-4:]
 
-    def counted(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.unique(_keys(ids)[(ids[:-1] > 0) & (ids[1:] > 0)], return_counts=True)
+    def counted(ids: np.ndarray) -> list[np.ndarray]:
+        rows = np.stack(np.unique_counts(_keys(ids)[(ids[:-1] > 0) & (ids[1:] > 0)]), 1)
+        owners = (rows[:, 0] + (rows[:, 0] >> 32)) % parts
+        order = np.argsort(owners.astype(np.uint8), kind="stable")
+        return np.split(rows[order], np.bincount(owners, minlength=parts).cumsum()[:-1])
 
-    parts: list[tuple[np.ndarray, np.ndarray]] = []
-    for part in parallel.mapped(counted, slabs(), 2):
-        parts.append(part)
-        # Merging only once the rest outweighs the first keeps the whole work linear.
-        if sum(len(keys) for keys, _ in parts[1:]) > 3 * len(parts[0][0]):
-            parts = [_merged(parts)]
-    return _merged(parts)
+    with ExitStack() as stack:
+        spills = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(parts)]
+        for shares in parallel.mapped(counted, slabs(), 2):
+            for spill, share in zip(spills, shares, strict=True):
+                spill.write(share.ravel().data)
+        yield from parallel.mapped(_merged, spills, 2)
 
 
-def _merged(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-    keys, counts = map(np.concatenate, zip(*parts, strict=True))
+def _merged(spill: IO[bytes]) -> tuple[np.ndarray, np.ndarray]:
+    spill.seek(0)
+    keys, counts = np.frombuffer(spill.read(), np.int64).reshape(-1, 2).T
     order = np.argsort(keys, kind="stable")
     firsts = np.flatnonzero(np.diff(keys := keys[order], prepend=-1))
     return keys[firsts], np.add.reduceat(counts[order], firsts)

@@ -1,14 +1,12 @@
 """When a run is saved: on a timer, in the background, and when it is told to stop."""
 
 import math
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, nullcontext
 
+from jaxvec import signals
 from jaxvec.training.loop import State, Wish
 
 
@@ -20,6 +18,9 @@ class Saver:
         self._write, self._seconds, self._pool = write, seconds, pool
         self._writing: Future[None] = pool.submit(lambda: None)
         self._last: float | None = None
+
+    def note(self, signal: int) -> None:
+        self.signal = signal
 
     def wish(self) -> Wish:
         """Raises if the last save failed. The timer starts at the first call, after compiling."""
@@ -45,21 +46,7 @@ def saver(write: Callable[[State], None], seconds: float | None) -> Iterator[Sav
 
     With no `seconds` there is nowhere to save, and signals are left alone.
     """
-    ours = seconds is not None and threading.current_thread() is threading.main_thread()
-    before: dict[int, Any] = {
-        each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM) if ours
-    }
-
-    def note(number: int, _: object) -> None:
-        result.signal = number
-        signal.signal(number, before[number] or signal.SIG_DFL)
-
     with ThreadPoolExecutor(1) as pool:
         result = Saver(write, math.inf if seconds is None else seconds, pool)
-        try:
-            for number in before:
-                signal.signal(number, note)
+        with nullcontext() if seconds is None else signals.handled(result.note):
             yield result
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler or signal.SIG_DFL)

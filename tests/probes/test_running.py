@@ -102,7 +102,14 @@ def test_probes_are_metrics_of_a_sweep(language, task_files, tmp_path, capsys):
     np.savetxt(tmp_path / "text", np.concatenate(list(lines)), "%s")
     probe = "--probe=classify --train={train} --test={test} --epochs=20".format(**files)
     line = [f"--corpus={tmp_path}/text", f"--workdir={tmp_path}/sweep", "--model=svd", probe]
-    line += ["--vary=dim=1,8", "--seeds=2", "--min_count=1", "--workers=1", "--json"]
+    line += [
+        "--vary=max_vocab=20,500",
+        "--dim=8",
+        "--seeds=2",
+        "--min_count=1",
+        "--workers=1",
+        "--json",
+    ]
     assert run(["sweep", *line]) == 0
     poor, good = map(json.loads, capsys.readouterr().out.splitlines())
     assert (good["metric"], good["seeds"], good["total"]) == ("accuracy", 2, 60)

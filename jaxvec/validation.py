@@ -1,10 +1,11 @@
 """Held-out loss and evaluation scores, while a run trains."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from jaxvec.config import Config
+from jaxvec.evaluation import outcomes, scores
 from jaxvec.recipes import Job
+from jaxvec.recipes.session import Training
 from jaxvec.run_options import ScoreOptions
 from jaxvec.text import vocabulary
 from jaxvec.text.corpus import encode
@@ -12,19 +13,12 @@ from jaxvec.tool_options import EvaluationOptions
 from jaxvec.training import held_out
 from jaxvec.training.step import Tables
 
-if TYPE_CHECKING:
-    from jaxvec.recipes.session import Training
-
 Scores = dict[str, float | None]
 
 
-def scorer(config: Config, training: "Training", job: Job) -> Callable[[Tables], Scores] | None:
-    """None if nothing was asked for. Reads every file now, so that none fails a run later."""
+def scorer(config: Config, training: Training, job: Job) -> Callable[[Tables], Scores]:
+    """Reads every file now, so that none fails a run later."""
     watch, feed = config.watch, None
-    if not watch.scored:
-        return None
-    from jaxvec.evaluation import outcomes, scores  # SciPy's statistics are slow to import.
-
     sets = outcomes.read_sets(watch, "utf-8")
     how = EvaluationOptions(**ScoreOptions.within(watch))
     if watch.held_out and training.feed_of:
