@@ -106,15 +106,14 @@ def runtime_of(config: Config) -> dict[str, Any]:
         return {"backend": "cpu", **machine}
     import jax
 
-    from jaxvec.recipes import hardware
-    from jaxvec.training import devices
+    from jaxvec.training import devices, hosts
 
     return {
         "backend": jax.default_backend(),
         "available": devices.available(),
         "devices": config.runtime.devices,
         "parallel": config.runtime.parallel,
-        "processes": hardware.processes(config),
+        "processes": hosts.processes(config.hosts),
         "deterministic": config.runtime.deterministic,
         "device": jax.local_devices()[0].device_kind,
         **machine,

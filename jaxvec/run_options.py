@@ -231,6 +231,12 @@ class NoiseOptions(Options):
         high=4096,
         only=_SAMPLED,
     )
+    sharing_tiles: int | None = option(
+        None,
+        "Tiles of a replica's step that share the same negatives, at most.",
+        low=1,
+        only={**_SAMPLED, "model": WORD2VEC},
+    )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The sampled objective: targets against words drawn from a noise distribution."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -15,22 +16,26 @@ from jaxvec.pipeline.noise import Noise
 
 @struct.dataclass
 class Negative:
-    """A tile shares `shared` negatives; if that is 0, each pair draws `negatives` of its own."""
+    """Several `tiles` share `shared` negatives; if that is 0, each pair draws its `negatives`."""
 
     noise: Noise
     negatives: int = struct.field(pytree_node=False)
     shared: int = struct.field(pytree_node=False)
     loss_function: Callable[..., Array] = struct.field(pytree_node=False)
+    tiles: int = struct.field(pytree_node=False, default=1)
 
     def sizes(self) -> dict[str, int]:
         return {"outputs": len(self.noise.alias)}
 
     def batch(self, examples: Examples, key: Array) -> tuple[dict[str, Rows], list[Array]]:
         draws = self.shared or examples.weights[0].size * self.negatives
-        ids = examples.targets, self.noise.draw(key, (len(examples.targets), draws))
+        count = len(examples.targets)
+        group = math.gcd(count, self.tiles) if self.shared else 1
+        ids = examples.targets, self.noise.draw(key, (count // group, draws))
         log_noise = [jnp.take(self.noise.log_probability, each, mode="clip") for each in ids]
-        # Where targets and negatives are scored alike, one product is faster than two.
-        together = self.shared and not examples.one_to_one
+        log_noise[1] = log_noise[1].repeat(group, 0)
+        # Where a tile's targets and negatives are scored alike, one product is faster than two.
+        together = self.shared and group == 1 and not examples.one_to_one
         return {"outputs": jnp.concatenate(ids, 1) if together else ids}, log_noise
 
     def loss(
@@ -46,7 +51,8 @@ class Negative:
             targets, drawn = rows["outputs"]
             positive, weights = target_scores(hidden, targets, examples)
             if self.shared:
-                negative = scores(hidden, drawn)
+                grouped = hidden.reshape(len(drawn), -1, hidden.shape[-1])
+                negative = scores(grouped, drawn).reshape(*hidden.shape[:2], -1)
             else:  # Each pair becomes a leading axis, with one positive.
                 shape = *positive.shape, self.negatives
                 negative = jnp.einsum("nbd,nbckd->nbck", hidden, drawn.reshape(*shape, -1))

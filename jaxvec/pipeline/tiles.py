@@ -34,7 +34,6 @@ class Kept(NamedTuple):
 
     tokens: Array
     lines: Array  # Negative on padding.
-    starts: Array  # Where the tiles start: those in use, shuffled, and then the empty ones.
     steps: Array  # How many batches they fill.
 
 
@@ -79,17 +78,14 @@ class Tiling:
         ends = shift + jnp.cumsum(kept, dtype=jnp.int32)
 
         batch = self.size * self.count
-        length = len(chunk) + self.size + batch + sum(self.margins)
+        length = len(chunk) + 2 * self.size + batch + 2 * sum(self.margins)
         if self.aligned:
             ends = self._aligned(kept, chunk == LINE_END)
             length += self.size * (2 * len(chunk) // BLOCK + 2)  # For lines that blocks cut.
         places = jnp.where(kept, self.margins[0] + ends - 1, length)
-        starts = jnp.arange(length // self.size, dtype=jnp.int32) * self.size
-        order = jnp.argsort(jnp.where(starts < ends[-1], uniform(fold(key, 2), starts.shape), 1))
         return Kept(
             jnp.zeros(length, jnp.int32).at[places].set(chunk, mode="drop"),
             jnp.full(length, -1, jnp.int32).at[places].set(lines, mode="drop"),
-            starts[order],
             (ends[-1] + batch - 1) // batch,
         )
 
@@ -101,8 +97,9 @@ class Tiling:
         return (tiles - 1) * self.size + offsets + 1
 
     def tiles(self, kept: Kept, step: Array) -> Tiles:
-        """Batch `step` of `kept.steps`."""
-        starts = jax.lax.dynamic_slice_in_dim(kept.starts, step * self.count, self.count)
+        """Batch `step` of `kept.steps`. It takes its tiles at even distances through the chunk."""
+        ranks = step + kept.steps * jnp.arange(self.count, dtype=jnp.int32)
+        starts = jnp.where(step < kept.steps, ranks * self.size, len(kept.tokens))
         left, right = self.margins
 
         def spans(values: Array) -> Array:

@@ -1,21 +1,22 @@
 """Chooses the devices of a run, and how they share the work. `docs/scaling.md` says why."""
 
-import jax
-
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
+from jaxvec.run_options import WORD2VEC
 from jaxvec.training import devices
+from jaxvec.training.hosts import processes
 from jaxvec.training.optimizers import OPTIMIZERS
 from jaxvec.training.rounds import Layout
 
 _MOST_REPLICAS = 8  # More lose quality, however often they merge.
 _LEAST_ITEMS_A_REPLICA = 1_500_000
 _LEAST_STEPS_A_ROUND = 4  # Of a replica.
+_LANES = 8
 
 
 def choose(config: Config, words: int, trained: float, steps_a_round: int) -> Config:
     """Fills in `devices` and `parallel`. Replicas would share `steps_a_round` between merges."""
-    runtime, hosts, dim = config.runtime, processes(config), config.model.dim
+    runtime, hosts, dim = config.runtime, processes(config.hosts), config.model.dim
     state = OPTIMIZERS[config.optimizer.optimizer].init((0, dim)).values()
     tables = 2 * 4 * words * (dim + sum(dim ** (each.ndim - 1) for each in state))
     local, on_cpu = devices.available(), devices.on_cpu()
@@ -52,8 +53,7 @@ def choose(config: Config, words: int, trained: float, steps_a_round: int) -> Co
 def layout(config: Config, width: int) -> Layout:
     count = config.runtime.devices or 1
     mesh = devices.mesh(count, across_hosts=config.hosts.several)
-    return Layout(mesh, count > 1 and config.runtime.parallel == "exact", width)
-
-
-def processes(config: Config) -> int:
-    return jax.process_count() if config.hosts.several else 1
+    # A CPU scores whole registers a third faster. Under inner products, zero columns stay zero.
+    padded = config.runtime.parallel == "replicas" and config.model.model in (*WORD2VEC, "doc2vec")
+    split = count > 1 and config.runtime.parallel == "exact"
+    return Layout(mesh, split, width, padded * (-width % _LANES))

@@ -18,7 +18,9 @@ def objective_of(config: Config, counts: np.ndarray, kept: np.ndarray) -> Object
     if config.model.objective == "negative":
         assert options.shared_negatives is not None
         drawn = noise(counts, options.noise_exponent)
-        return Negative(drawn, options.negatives, options.shared_negatives, descent.loss_of(config))
+        tiles = options.sharing_tiles if config.runtime.parallel != "exact" else 1
+        loss = descent.loss_of(config)
+        return Negative(drawn, options.negatives, options.shared_negatives, loss, tiles or 1)
     frequencies = (kept / kept.sum()).astype(np.float32)
     if config.model.objective == "softmax":
         return Softmax(frequencies)

@@ -25,6 +25,7 @@ _OTHER_RATES = {"adagrad": 0.25, "adam": 0.02}
 _REPLICAS = {"negative": (512, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
 _EXACT = {"negative": (65536, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
 _SUBWORD_BATCH = 128
+_SKIPGRAM_SHARERS, _CBOW_SHARERS = 32, 96  # Tokens that share negatives. More cost analogies.
 _LARGE_TILE = 64  # Skip-gram's, with shared negatives. It moves a sixth fewer rows.
 
 
@@ -44,7 +45,9 @@ def resolve(config: Config, corpus: Corpus) -> Config:
     reach = 0 if config.paired else Window.of(config.window, corpus).reach
     if config.paired or config.model.model == "cbow":
         tile = min(64, max(24 if sampled else 16, round_up(1.5 * reach, 16)))
-        return filled(config, corpus, tile)
+        tiles = max(1, _CBOW_SHARERS // tile)
+        batch = sampled * tile * tiles * round(_REPLICAS["negative"][0] / tile / tiles)
+        return _with_sharing(filled(config, corpus, tile, batch=batch), _CBOW_SHARERS)
 
     tile = round_up(1.5 * reach, 8 if config.model.objective == "hierarchical" else 16)
     tile = 1 if config.noise.shared_negatives == 0 else tile
@@ -54,7 +57,15 @@ def resolve(config: Config, corpus: Corpus) -> Config:
     tile = config.optimizer.tile_size or tile
     if config.optimizer.halo is False and tile <= reach:
         raise JaxvecError(f"--nohalo needs a --tile_size above the window of {reach}, not {tile}.")
-    return config.fill(halo=2 * tile < 3 * reach)
+    return _with_sharing(config.fill(halo=2 * tile < 3 * reach), _SKIPGRAM_SHARERS)
+
+
+def _with_sharing(config: Config, tokens: int) -> Config:
+    """The exact mode has larger tiles instead, since its devices share the tiles out."""
+    several = config.runtime.parallel == "replicas" and config.noise.shared_negatives
+    return config.fill(
+        sharing_tiles=max(1, tokens // (config.optimizer.tile_size or 1)) if several else 1
+    )
 
 
 def filled(
@@ -103,4 +114,4 @@ def _shared_negatives(config: Config, pairs: float) -> int:
     """Enough that one stands for about two of the negatives that a center would draw itself."""
     negatives, tile = config.noise.negatives, config.optimizer.tile_size or 1
     least = max(min(negatives * pairs / 2, 128), 2 * negatives, tile / 2)
-    return round_up(least, 16 if config.model.model == "skipgram" else 4)
+    return round_up(least, 4 if config.model.model == "doc2vec" else 16)

@@ -44,6 +44,10 @@ def join(options: HostOptions, devices: int | None) -> bool:
     return jax.process_index() == 0
 
 
+def processes(options: HostOptions) -> int:
+    return jax.process_count() if options.several else 1
+
+
 def agree(facts: Mapping[str, Any]) -> None:
     """Refuses processes that differ in any of these, which would quietly train nonsense."""
     own = np.array([zlib.crc32(json.dumps(each).encode()) for each in facts.values()], np.uint32)

@@ -45,6 +45,8 @@ def place(layout: Layout, tables: Tables) -> Carry:
     def placed(array: np.ndarray) -> Array:
         if layout.split:
             return spread(layout.mesh, lambda index: columns.part(array, index, layout.mesh.size))
+        if layout.padding and array.ndim == 2:
+            array = np.pad(array, [(0, 0), (0, layout.padding)])
         return spread(layout.mesh, lambda _: array)
 
     carry = Carry({}, {})
@@ -63,7 +65,9 @@ def fetch(layout: Layout, tables: Tables, last: bool) -> Tables:
 
     def fetched(array: Array) -> np.ndarray:
         if not layout.split or array.ndim == 1:
-            return np.array(array.addressable_data(0), copy=None if last else True)
+            own = np.asarray(array.addressable_data(0))
+            own = own[:, : layout.width] if array.ndim == 2 else own
+            return np.array(own, order="C", copy=None if last else True)
         whole = np.empty((len(array) // layout.mesh.size, layout.width), array.dtype)
         rows = min(len(whole), max(1, _FETCHED // layout.width))
         for first in np.arange(0, len(whole), rows, dtype=np.int32).clip(max=len(whole) - rows):

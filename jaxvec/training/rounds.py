@@ -63,6 +63,7 @@ class Layout(NamedTuple):
     mesh: Mesh
     split: bool
     width: int  # Of a whole row.
+    padding: int = 0  # Columns of zeros after it, unless it is split.
 
     @property
     def merges(self) -> bool:

@@ -20,6 +20,7 @@ from jaxvec.vectors.space import Vectors
 _HEADER = re.compile(rb"\s*(\d{1,99})[ \t]+(\d{1,99})[ \t]*(\r\n?|\n|$)")
 _TEXT_ROW = re.compile(rb"\S+[ \t]+[-+\w.,]+[ -~\t]{2,}|\S+[ \t]+[-+.\d]+[ \t]*")
 _CHUNK = 2**20
+_TRUST = 32
 _MOST_WORDS, _WIDEST = 2**31 - 1, 50_000
 _WIDEST_SPARSE = 20_000
 
@@ -73,15 +74,19 @@ def _is_text(row: bytes, dim: int) -> bool:
 
 
 def _joined(path: Path, parts: Iterator[Rows], expected: int, dim: int) -> Rows:
-    """Room that a header asks for and no row fills is never touched, and costs nothing."""
+    """A header is trusted with room only once its rows have begun to bear it out."""
     words: list = []
     try:
-        values = np.empty((expected + 1, dim), np.float32)
+        values = np.empty((0, dim), np.float32)
         for part in parts:
             start = len(words)
             words += part.words
             if len(words) > len(values):
-                values.resize((len(words) * 9 // 8, dim), refcheck=False)
+                if len(words) <= expected + 1 <= _TRUST * len(words):
+                    values, rows = np.empty((expected + 1, dim), np.float32), values
+                    values[:start] = rows[:start]
+                else:
+                    values.resize((len(words) * 9 // 8, dim), refcheck=False)
             values[start : len(words)] = part.values
     except MemoryError as error:
         raise JaxvecError(
