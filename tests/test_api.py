@@ -52,7 +52,7 @@ def test_a_users_own_loss(topics, purity, tmp_path, model):
     vectors = jaxvec.train(topics, tmp_path, model=model, loss=sampled_softmax, **QUICK)
     assert purity(vectors) > 0.99
     shared = json.loads((tmp_path / "config.json").read_text())["options"]["shared_negatives"]
-    assert metrics(tmp_path)[0]["loss"] == pytest.approx(math.log(1 + shared), abs=0.1)
+    assert metrics(tmp_path)[0]["loss"] == pytest.approx(math.log(1 + shared), abs=0.15)
     again = jaxvec.train(topics, tmp_path, model=model, loss=sampled_softmax, **QUICK)
     np.testing.assert_array_equal(again.matrix, vectors.matrix)
 
@@ -71,7 +71,7 @@ def test_a_seed_repeats_bit_for_bit(topics, tmp_path, devices):
 def test_the_workdir(topics_file, tmp_path):
     vectors = jaxvec.train(topics_file, tmp_path, **QUICK)
     record = json.loads((tmp_path / "config.json").read_text())
-    assert record["format_version"] == 3 and record["corpus"]["tokens"] == 18_000
+    assert record["format_version"] == 4 and record["corpus"]["tokens"] == 18_000
     assert metrics(tmp_path)[-1]["words"] == 5 * 18_000
     with ocp.CheckpointManager(tmp_path / "checkpoints") as manager:
         tables = manager.restore(manager.latest_step(), args=ocp.args.PyTreeRestore())

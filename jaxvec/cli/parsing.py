@@ -2,8 +2,9 @@
 
 import dataclasses
 import difflib
+import re
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from absl import flags
@@ -20,8 +21,20 @@ _DEFINE: dict[type, Callable[..., object]] = {
 }
 
 
+class _Flags(flags.FlagValues):
+    def read_flags_from_files(self, argv: Sequence[str], force_gnu: bool = True) -> list[str]:
+        """A flag file may start with a byte-order mark, and have a space in place of `=`."""
+        lines = []
+        for line in super().read_flags_from_files(argv, force_gnu):
+            if line in argv:
+                lines.append(line)
+            elif (line := line.removeprefix("\ufeff").strip()) and not line.startswith("#"):
+                lines.append(re.sub(r"^(--\w+)\s*[=\s]\s*", r"\1=", line))
+        return lines
+
+
 def _defined(groups: Iterable[type[Options]], only: Collection[str] | None) -> flags.FlagValues:
-    values = flags.FlagValues()
+    values = _Flags()
     values.set_gnu_getopt()
     for field in (each for group in groups for each in dataclasses.fields(group)):
         if field.name not in values and (not only or field.name in only):

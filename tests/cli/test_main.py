@@ -7,6 +7,8 @@ import pytest
 
 import jaxvec
 from jaxvec.cli.main import run
+from jaxvec.cli.parsing import parse
+from jaxvec.tool_options import LoadOptions, QueryOptions
 
 
 def python(*arguments):
@@ -110,3 +112,14 @@ def test_sums_similarity_the_odd_one_and_a_comparison(trained, tmp_path, capsys)
     said("export", f"{tmp_path}/v.npz")
     last = said("evaluate", f"{tmp_path}/v.npz", f"--analogy={tmp_path}/set").splitlines()[-1]
     assert "+0.000" in last and "p = 1 (mcnemar" in last
+
+
+def test_a_flag_file_as_people_save_it(tmp_path):
+    (path := tmp_path / "flags").write_bytes(
+        b"\xef\xbb\xbf# Mine\r\n--top 3\r\n\r\n --limit = 7 \r\n"
+    )
+    groups = [QueryOptions, LoadOptions]
+    assert parse([f"--flagfile={path}", "# x"], "", groups, 1, 1) == (
+        ["# x"],
+        {"top": 3, "limit": 7},
+    )

@@ -52,6 +52,6 @@ def test_pmi_is_the_formula(topics, smoothing, shift, monkeypatch):
 def test_pmi_is_the_same_for_a_vast_corpus(tmp_path):
     def of(scale):
         cells.write(tmp_path / str(scale), [csr_array(np.array([[1, 7], [7, 3.0]]) * scale)])
-        return pmi.pmi(cells.Cells.open(tmp_path / str(scale), 2), 1, 1, False)[0].toarray()
+        return pmi.pmi(cells.Cells.open(tmp_path / str(scale), 2, 2), 1, 1, False)[0].toarray()
 
     np.testing.assert_allclose(of(1e25), of(1), rtol=1e-6)
