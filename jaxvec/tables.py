@@ -14,6 +14,7 @@ Fits = Callable[[list[str]], bool]
 
 _SEPARATORS = ("\t", ";", ",", "|", None)
 _LINES_IN_A_ROW = 20  # At most, where quoted cells have line breaks.
+_ALL_QUOTED = re.compile('"[^\t]+"(\t"[^\t]+")+')
 _NO_DATA = re.compile(r"sep=.?$|```")
 
 
@@ -45,7 +46,8 @@ def splitter(sample: Sequence[str], fits: Fits) -> Callable[[str], list[str]]:
     def way(separator: str) -> Callable[[str], list[str]]:
         def split(line: str) -> list[str]:
             cells = line.split(separator if separator != "\t" or "\t" in line.strip() else None)
-            if separator in ";," and '"' in line:  # Only spreadsheets quote such cells.
+            # Between tabs a quote is a word like any other, unless every cell has a pair.
+            if '"' in line and (separator != "\t" or _ALL_QUOTED.fullmatch(line)):
                 with suppress(csv.Error):
                     cells = next(csv.reader([line], delimiter=separator, strict=True))
             return list(filter(None, map(str.strip, cells)))

@@ -81,7 +81,8 @@ def test_the_readmes_path_from_text_to_a_table(topics_file, tmp_path, monkeypatc
     Path("wordsim353").write_text("t1w1 t1w2 9\nt1w1 t2w2 1\nt3w1 t3w2 8\nt3w1 t4w2 2\n")
     Path("google").write_text("t1w1 t1w2 t2w1 t2w2\n")
     Path("margin.py").write_text(re.findall(r"```python\n(.*?)```", readme, re.DOTALL)[0])
-    lines = re.findall(r"^jaxvec (.*)", readme.replace("\\\n", ""), re.M)
+    scripts = "".join(re.findall(r"```sh\n(.*?)```", readme, re.DOTALL))
+    lines = re.findall(r"^jaxvec (.*)", scripts.replace("\\\n", ""), re.M)
     for line in (shlex.split(each, comments=True) for each in lines):
         assert run(line + ["--workers=1"] * (line[0] == "sweep")) == 0, line
     assert "margin\\_loss" in Path("table.tex").read_text()

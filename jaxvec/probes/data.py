@@ -1,6 +1,8 @@
 """A probe's training, development and test sentences, and new text to apply it to."""
 
+import functools
 import os
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -87,11 +89,15 @@ def _short(name: object, sentences: Iterable[Sentence], options: ProbeOptions) -
 
 
 def _alike(parts: list[list[Sentence]]) -> list[list[Sentence]]:
-    """Labels that differ only in letter case get their first spelling."""
+    """Labels that differ only in case, width or a full stop get their first spelling."""
     spellings: dict[str, str] = {}
 
+    @functools.cache
+    def spelled(label: str) -> str:
+        return spellings.setdefault(unicodedata.normalize("NFKC", label).lower().rstrip("."), label)
+
     def respelled(labels: Sequence[str] | None) -> list[str] | None:
-        return labels and [spellings.setdefault(each.lower(), each) for each in labels]  # type: ignore[return-value]
+        return None if labels is None else list(map(spelled, labels))
 
     return [[each._replace(labels=respelled(each.labels)) for each in part] for part in parts]
 

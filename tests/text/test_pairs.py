@@ -62,7 +62,9 @@ def test_a_malformed_line_is_named(tmp_path, old, new, line):
         listed(path, trees=True)
 
 
-@pytest.mark.parametrize("row", ["{} {}\n", "{}\t{}\r\n\n", '"{}","{}"\n', "{};{}\n"])
+@pytest.mark.parametrize(
+    "row", ["{} {}\n", "{}\t{}\r\n\n", '"{}","{}"\n', "{};{}\n", '"{}"\t"{}"\n']
+)
 def test_files_of_pairs(tmp_path, row):
     given = [("A", "x/y"), ("b", "A")] * 2
     (path := tmp_path / "pairs").write_bytes("".join(row.format(*each) for each in given).encode())
