@@ -10,9 +10,9 @@ penalty is chosen on the development set, and only the chosen run's time counts.
 """
 
 import tempfile
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 
 import jax
 import numpy as np
@@ -32,7 +32,9 @@ flags.DEFINE_multi_string("train", None, "CoNLL columns.", required=True)
 flags.DEFINE_multi_string("dev", [], "As for `jaxvec probe`.")
 flags.DEFINE_multi_string("test", [], "As for `jaxvec probe`.")
 flags.DEFINE_integer("seeds", 3, "Of jaxvec's, each compiled anew.")
-flags.DEFINE_list("c2", ["0.1", "1"], "CRFsuite's L2 penalties to choose from.")
+flags.DEFINE_integer("folds", 0, "Cross-validate over the documents, in place of one split.")
+flags.DEFINE_list("hidden", ["128", "0"], "jaxvec's.")
+flags.DEFINE_list("c2", ["1"], "CRFsuite's L2 penalties to choose from.")
 flags.DEFINE_list("schemes", ["BIO", "BIOES"], "CRFsuite's labels. jaxvec learns BIOES.")
 flags.DEFINE_integer("iterations", 100, "Of L-BFGS, at most.")
 
@@ -76,24 +78,38 @@ def crfsuite(sets: data.Data, parts: list, c2: float, scheme: str) -> tuple[floa
     return f1(sets.dev, [*map(tagger.tag, parts[1])]), f1(sets.test, [*map(tagger.tag, parts[2])])
 
 
-def main() -> None:
-    vectors = jaxvec.load(FLAGS.vectors)
-    files: dict[str, Any] = {name: FLAGS[name].value for name in ("train", "dev", "test")}
-    sets = data.read(options := ProbeOptions.of(files))
-    print("| Tool | Seconds | F1 |\n|---|--:|--:|")
-    for name, own in {"jaxvec": {}, "jaxvec, `--hidden=0`": {"hidden": 0}}.items():
-        results = []
-        for seed in range(FLAGS.seeds):
-            jax.clear_caches()
-            seconds, made = timed(running.attempt, vectors, ProbeOptions.of(own), sets, seed)
-            results.append([seconds, float(ratio(*made.tallies["f1"]))])
-        print("| {} | {:.1f} | {:.3f} |".format(name, *np.mean(results, 0)), flush=True)
-    task = Tagging.of(options, vectors, sets.train)
+def compared(vectors: jaxvec.Vectors, sets: data.Data) -> Iterator[tuple[str, float, float]]:
+    """A tool, its seconds and its F1."""
+    for hidden, seed in product(FLAGS.hidden, range(FLAGS.seeds)):
+        jax.clear_caches()
+        options = ProbeOptions.of({"hidden": int(hidden)})
+        seconds, made = timed(running.attempt, vectors, options, sets, seed)
+        yield f"jaxvec, `--hidden={hidden}`", seconds, float(ratio(*made.tallies["f1"]))
+    task = Tagging.of(ProbeOptions.of({}), vectors, sets.train)
     parts = [sequences(task, vectors, part) for part in sets[1:]]
     for scheme in FLAGS.schemes:
-        runs = {c2: timed(crfsuite, sets, parts, float(c2), scheme) for c2 in FLAGS.c2}
-        seconds, (_, score) = runs[c2 := max(runs, key=lambda c2: runs[c2][1][0])]
-        print(f"| CRFsuite, {scheme}, c2 {c2} | {seconds:.1f} | {score:.3f} |", flush=True)
+        runs = [timed(crfsuite, sets, parts, float(c2), scheme) for c2 in FLAGS.c2]
+        seconds, (_, score) = max(runs, key=lambda run: run[1][0])
+        yield f"CRFsuite, {scheme}", seconds, score
+
+
+def folds(sets: data.Data) -> Iterator[data.Data]:
+    every = sets.train + sets.dev + sets.test
+    for fold in range(FLAGS.folds):
+        rest = [each for each in every if each.document % FLAGS.folds != fold]
+        test = [each for each in every if each.document % FLAGS.folds == fold]
+        yield data.Data(sets.name, *data.held_out(rest, 0.1), test)
+
+
+def main() -> None:
+    vectors, results = jaxvec.load(FLAGS.vectors), defaultdict(list)
+    sets = data.read(ProbeOptions.of({n: FLAGS[n].value for n in ("train", "dev", "test")}))
+    for split in folds(sets) if FLAGS.folds else [sets]:
+        for name, *result in compared(vectors, split):
+            results[name].append(result)
+    print("| Tool | Seconds | F1 |\n|---|--:|--:|")
+    for name, own in results.items():
+        print("| {} | {:.1f} | {:.3f} |".format(name, *np.mean(own, 0)))
 
 
 if __name__ == "__main__":

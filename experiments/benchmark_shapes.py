@@ -26,6 +26,7 @@ from measuring import (
 )
 
 import jaxvec
+from jaxvec.config import Config
 
 Text = list[list[str]]
 
@@ -103,12 +104,13 @@ def scored(shape: Shape, path: Path) -> str:
     return f"{np.mean(same):.3f}" if same else "finite"
 
 
-def row(shape: Shape, case: str, folder: Path) -> list[str]:
-    model, *objective = case.split(":")
-    options = {"model": model, **dict(zip(["objective"], objective, strict=False)), **shape.options}
+def row(shape: Shape, case: str, options: dict[str, Any], folder: Path) -> list[str]:
     places = {"corpus": folder / "ours", "workdir": folder / case}
-    ours = cost(jaxvec_command("train", places | options, FLAGS.flag)).seconds
-    if not FLAGS.gensim or not objective:
+    try:
+        ours = cost(jaxvec_command("train", places | options, FLAGS.flag)).seconds
+    except SystemExit as failure:
+        return ["", "", str(failure).splitlines()[-1]]
+    if not FLAGS.gensim or "objective" not in options:
         return [f"{ours:.1f}", "", scored(shape, folder / case)]
     theirs = cost(gensim_command(folder / "theirs", folder / "vectors", options)).seconds
     quality = " / ".join(scored(shape, folder / each) for each in ("vectors", case))
@@ -129,10 +131,10 @@ def main() -> None:
             for number in range(shape.files):
                 write(folder / "ours" / str(number), own[number :: shape.files])
             for case in FLAGS.cases:
-                if "negatives" not in shape.options or case.endswith(":negative"):
-                    print(
-                        f"| {title} | {case} | {' | '.join(row(shape, case, folder))} |", flush=True
-                    )
+                options = dict(zip(["model", "objective"], case.split(":"), strict=False))
+                if shape.options.keys() <= Config.of(options).applicable().keys():
+                    cells = row(shape, case, options | shape.options, folder)
+                    print(f"| {title} | {case} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

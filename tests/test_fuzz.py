@@ -36,7 +36,7 @@ def npz():
 
 
 def probe(task):
-    return lambda path: data.read(ProbeOptions.of({"task": task, "train": path, "test": path}))
+    return lambda path: data.read(ProbeOptions.of({"task": task, "train": path}))
 
 
 def flags(path):
@@ -58,8 +58,8 @@ READERS = {
     "corpus": ("The cat's 3.14 美国\nsat </s>\n".encode(), lambda path: corpus.encode(path, ONCE)),
     "pairs": (b"cat\tsat/nsubj\ndog\tran\n", lambda path: pairs.encode(path, ONCE, False, None)),
     "trees": (TREE, lambda path: pairs.encode(path, ONCE, True, None)),
-    "conllu": (TREE * 2, probe("parse")),
-    "conll": (b"-DOCSTART- O\n\nAnn B-PER\nran O\n\nBo I-LOC\n", probe("ner")),
+    "conllu": (TREE * 3, probe("parse")),
+    "conll": (b"-DOCSTART- O\n\nAnn B-PER\nran O\n\nBo I-LOC\n\nx O\n", probe("ner")),
     "labelled": (b'label,text\npos,"so, good"\nneg,bad\npos,fine\nneg,no\n', probe("classify")),
     "flags": (b"# A run\n--dim=50\n--nohalo\n--sample=1e-3\n--encoding=utf-8\n", flags),
 }

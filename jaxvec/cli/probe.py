@@ -7,6 +7,7 @@ from jaxvec import files
 from jaxvec.cli.encode import OwnLoss
 from jaxvec.cli.parsing import parse, require
 from jaxvec.cli.printing import Output, print_beside_random, print_scores
+from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, option
 from jaxvec.tool_options import LoadOptions, OutputOptions, ProbeOptions
 
@@ -25,8 +26,11 @@ def main(arguments: list[str]) -> None:
     (task, source), given = parse(arguments, USAGE, groups, 2, 2, only=flags)
     require(given, USAGE, "train")
     results = Results(**Results.take(given))
-    for path in filter(None, [results.save, results.predictions]):
-        files.free(path, results.overwrite)
+    outputs = [
+        files.free(each, results.overwrite) for each in (results.save, results.predictions) if each
+    ]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise JaxvecError("Give --save and --predictions different files.")
     vectors = jaxvec.load(source, given.pop("loss", None), **LoadOptions.take(given))
     probe = jaxvec.probe(task, vectors, **given)
     if results.json:

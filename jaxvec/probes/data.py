@@ -3,7 +3,8 @@
 import functools
 import os
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from jaxvec.tool_options import ProbeOptions
 
 _TEST_SHARE, _DEV_SHARE = 0.2, 0.1
 _FEWEST_DOCUMENTS = 10  # With fewer, sentences are held out.
+_FIELDS = {"ner": "labels", "pos": "tags", "parse": "relations", "classify": "labels"}
 _LONGEST = {"ner": 100_000, "pos": 100_000, "parse": 5000}  # Words in a sentence.
 
 
@@ -34,17 +36,27 @@ def read(options: ProbeOptions) -> Data:
         raise JaxvecError("--train is required.")
     given = options.train, options.dev, options.test
     paths = [[path for each in names for path in _paths(each)] for names in given]
-    for path in {each.resolve() for each in paths[2]} & {each.resolve() for each in paths[1]}:
+    known, *others = ({each.resolve() for each in own} for own in paths)
+    for path in others[0] & others[1]:
         raise JaxvecError(f"{path} is both --dev and --test. Leave --dev out.")
-    train, dev, test = _alike([_sentences(each, options) if each else [] for each in paths])
+    for path in known & set.union(*others):
+        raise JaxvecError(f"{path} is in --train, so it cannot be scored on. Leave it out of one.")
+    if options.task == "classify":
+        parts = labelled.read(paths, options)
+    else:
+        parts = [_sentences(each, options) for each in paths]
+    for own, sentences in zip(paths, parts, strict=True):
+        if own and not sentences:
+            raise JaxvecError(f"{own[0]} holds no sentence.")
+    train, dev, test = _alike(parts, _FIELDS[options.task])
     name = os.path.commonprefix([path.name for path in paths[2] or paths[0]]).rstrip("._- ")
     name = (name or files.path_of((options.test or options.train)[0]).parent.name or "test") + (
         "" if test else " (held out)"
     )
     if not test:
-        train, test = _held_out(train, _TEST_SHARE)
+        train, test = held_out(train, _TEST_SHARE)
     if not dev:
-        train, dev = _held_out(train, _DEV_SHARE)
+        train, dev = held_out(train, _DEV_SHARE)
     return Data(name, train, dev, test)
 
 
@@ -57,20 +69,13 @@ def _paths(given: str) -> list[Path]:
 
 
 def _sentences(paths: list[Path], options: ProbeOptions) -> list[Sentence]:
-    if options.task == "classify":
-        found = list(labelled.read(paths, options))
-    else:
-        found = []
-        needed = ["tags"] * options.tags + ["heads", "labels"] * (options.task == "parse")
-        for path in paths:
-            lines, first = _lines(path, options), found[-1].document + 1 if found else 0
-            ner = options.task == "ner"
-            own = (
-                entities.read(str(path), lines) if ner else treebank.read(str(path), lines, needed)
-            )
-            found += (s._replace(document=first + s.document) for s in _short(path, own, options))
-    if not found:
-        raise JaxvecError(f"{paths[0]} holds no sentence.")
+    found: list[Sentence] = []
+    needed = ["tags"] * options.tags + ["heads", "relations"] * (options.task == "parse")
+    for path in paths:
+        lines, first = _lines(path, options), found[-1].document + 1 if found else 0
+        ner = options.task == "ner"
+        own = entities.read(str(path), lines) if ner else treebank.read(str(path), lines, needed)
+        found += (s._replace(document=first + s.document) for s in _short(path, own, options))
     return found
 
 
@@ -88,21 +93,29 @@ def _short(name: object, sentences: Iterable[Sentence], options: ProbeOptions) -
     return found
 
 
-def _alike(parts: list[list[Sentence]]) -> list[list[Sentence]]:
+def _alike(parts: list[list[Sentence]], field: str) -> list[list[Sentence]]:
     """Labels that differ only in case, width or a full stop get their first spelling."""
     spellings: dict[str, str] = {}
 
     @functools.cache
     def spelled(label: str) -> str:
-        return spellings.setdefault(unicodedata.normalize("NFKC", label).lower().rstrip("."), label)
+        prefix = label[:2] if label[:2] in ("B-", "I-") else ""
+        rest = label.removeprefix(prefix)
+        key = unicodedata.normalize("NFKC", rest).lower().removesuffix(".0").rstrip(".")
+        return prefix + spellings.setdefault(key, rest)
 
-    def respelled(labels: Sequence[str] | None) -> list[str] | None:
-        return None if labels is None else list(map(spelled, labels))
+    parts = [[s._replace(**{field: [*map(spelled, getattr(s, field))]}) for s in p] for p in parts]  # type: ignore[arg-type]
+    known, *others = (Counter(x for s in p for x in getattr(s, field) if x != "O") for p in parts)
+    for own in others:
+        if 2 * sum(own[label] for label in own.keys() - known) > own.total():
+            raise JaxvecError(
+                f"Most labels of --dev or --test are not in --train. They are {[*own][:5]!r:.100}, "
+                f"and it has {[*known][:5]!r:.100}. Give files with the same labels."
+            )
+    return parts
 
-    return [[each._replace(labels=respelled(each.labels)) for each in part] for part in parts]
 
-
-def _held_out(sentences: list[Sentence], share: float) -> tuple[list[Sentence], list[Sentence]]:
+def held_out(sentences: list[Sentence], share: float) -> tuple[list[Sentence], list[Sentence]]:
     """The rest, and that share of the documents, so that no name is known from its own article."""
     units = np.unique([each.document for each in sentences], return_inverse=True)[1]
     units = units if units.max() + 1 >= _FEWEST_DOCUMENTS else np.arange(len(sentences))
@@ -122,6 +135,8 @@ def new(text: Any, options: ProbeOptions) -> list[Sentence]:
             text = treebank.read(str(name), text)
         elif ".conll" in suffixes:
             text = entities.read(str(name), text, tagged=False)
+    elif not isinstance(text, Iterable):
+        raise JaxvecError(f"Give a path, or a list of sentences, not {text!r:.60}.")
     found = [_sentence(each, line, options) for line, each in enumerate(text, 1)]
     if options.task == "classify":
         return found
@@ -139,7 +154,7 @@ def _sentence(given: Any, line: int, options: ProbeOptions) -> Sentence:
         raise JaxvecError(f"Sentence {line} is {given!r:.60}, not a string or a list of words.")
     sentence = given if isinstance(given, Sentence) else Sentence(given, line=line)
     if not isinstance(words := sentence.words, str):
-        words = list(map(str, words))
+        words = [" ".join(str(word).split()) or "_" for word in words]
         return sentence._replace(words=" ".join(words) if options.task == "classify" else words)
     return sentence if options.task == "classify" else sentence._replace(words=_tokens(words))
 

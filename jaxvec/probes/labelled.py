@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from os.path import commonprefix
 from pathlib import Path
 
 from jaxvec import files
@@ -16,27 +17,54 @@ Table = dict[int, list[str]]  # Cells by the line on which their row starts.
 
 _LABEL = re.compile(r"labels?|class|category|sentiment|polarity|target|topic|y", re.I)
 _TEXT = re.compile(r"text|sentence|review|content|document|body|tweet|message|question", re.I)
+_NO_CLASS = re.compile(r"train(ing)?|dev|valid(ation)?|test|txt|gz|bz2|xz", re.I)
 _TABLES = {".csv", ".tsv", ".tab"}
 
 
-def read(paths: Sequence[Path], options: ProbeOptions) -> Iterator[Sentence]:
-    texts = ("".join(files.read_text(path, options.encoding)) for path in paths)
-    tables = len(paths) == 1 or all(_TABLES & {*map(str.lower, each.suffixes)} for each in paths)
-    folders = len({path.parent for path in paths}) > 1
-    names = _distinct_parts([path.parent.name if folders else path.name for path in paths])
-    for path, name, text in zip(paths, names, texts, strict=True):
-        if tables:
-            yield from _examples(path, _table(text), options)
-        else:
-            lines = [text] if folders and len(set(names)) < len(names) else text.split("\n")
-            yield from (Sentence(line.strip(), [name]) for line in lines if line.strip())
+def read(parts: Sequence[Sequence[Path]], options: ProbeOptions) -> list[list[Sentence]]:
+    """The examples in each list of files. Classes are named over all lists, so that they agree."""
+    found: list[list[Sentence]] = [[] for _ in parts]
+    classes: list[tuple[list[Sentence], list[str], str]] = []
+    for own, paths in zip(found, parts, strict=True):
+        folders = {path.parent for path in paths}
+        # Files beside the classes' folders, such as a README, are no examples.
+        folders -= {above for folder in folders for above in folder.parents}
+        paths = [path for path in paths if path.parent in folders]
+        whole = 1 < len(folders) < len(paths)  # Each file is then one text.
+        for path in paths:
+            text = "".join(files.read_text(path, options.encoding))
+            if text.lstrip().startswith('{"'):
+                raise JaxvecError(f"{path} is JSON. Save its labels and texts as CSV or TSV.")
+            lines = [line.strip() for line in text.split("\n") if line.strip()]
+            if len(paths) == 1 or (not whole and _is_table(path, lines)):
+                own += _examples(path, _table(text), options)
+            elif len(folders) == 1:
+                classes.append((own, lines, path.name))
+            else:
+                classes.append((own, [" ".join(lines)] if whole else lines, path.parent.name))
+    names = _class_names([name for *_, name in classes])
+    for own, lines, name in classes:
+        own += (Sentence(line, [names[name]]) for line in lines)
+    return found
 
 
-def _distinct_parts(names: list[str]) -> list[str]:
-    """`reviews.pos` and `reviews.neg` hold the classes `pos` and `neg`."""
-    parts = [re.split(r"[._\- ]", name) for name in names]
-    shared = set(parts[0]).intersection(*parts)
-    return ["_".join(part for part in own if part not in shared) or "other" for own in parts]
+def _is_table(path: Path, lines: list[str]) -> bool:
+    tabbed = bool(lines) and all("\t" in line for line in lines)
+    return tabbed or bool(_TABLES & {*map(str.lower, path.suffixes)})
+
+
+def _class_names(names: list[str]) -> dict[str, str]:
+    """`train.pos`, `test.pos` and `pos_12.txt` all hold the class `pos`."""
+    parts = {}
+    for name in names:
+        own = [part for part in re.split(r"[._\- ]", name) if not _NO_CLASS.fullmatch(part)]
+        parts[name] = own or [name]
+    for numbers in False, True:  # Numbers go unless they are all that tells the classes apart.
+        kept = {n: [x for x in own if numbers or not x.isdecimal()] for n, own in parts.items()}
+        if len(set(map(tuple, kept.values()))) > 1:
+            break
+    shared = min([len(commonprefix(list(kept.values())))] + [len(x) - 1 for x in kept.values()])
+    return {name: "_".join(own[max(0, shared) :]) or name for name, own in kept.items()}
 
 
 def _table(text: str) -> Table:
@@ -83,8 +111,16 @@ def _examples(path: Path, table: Table, options: ProbeOptions) -> Iterator[Sente
     rows = [table[line] for line in full]
     label, text = _columns(path, rows, options)
     head = rows[0]
-    named = _LABEL.fullmatch(head[label]) or _TEXT.fullmatch(head[text]) or " " not in head[text]
-    header = bool(named) and sum(cells[label] == head[label] for cells in rows) == 1
+    # A header has a label of its own, where other labels recur.
+    seen = Counter(cells[label] for cells in rows)
+    named = _LABEL.fullmatch(head[label]) or _TEXT.search(head[text]) or " " not in head[text]
+    given = head[label].lower() == (options.label_column or "").lower()
+    header = seen[head[label]] == 1 and bool(given or (named and len(head[text]) < 30))
+    if len(rows) > 20 and 2 * len(seen) > len(rows):
+        raise JaxvecError(
+            f"{path} has {len(seen):,} different labels in {len(rows):,} rows of column "
+            f"{label + 1}, so those are no classes. Give a file with labels, or --label_column."
+        )
     for line, cells in table.items():
         if line < full[0] + header:
             continue

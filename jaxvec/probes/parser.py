@@ -85,7 +85,7 @@ class Parsing(NamedTuple):
     @classmethod
     def of(cls, options: ProbeOptions, vectors: Vectors, train: Sequence[Sentence]) -> "Parsing":
         facts = words.facts_of(vectors, train, options.tags, options.fine_tune)
-        labels = {label for each in train for label in each.labels or ()}
+        labels = {label for each in train for label in each.relations or ()}
         return cls(options, facts | {"labels": sorted(labels | {_ROOT, "dep"})})
 
     @property
@@ -102,7 +102,7 @@ class Parsing(NamedTuple):
     def targets(self, train: Sequence[Sentence]) -> tuple[np.ndarray, np.ndarray]:
         """How far away each word's head is, and its label."""
         reach = [h and h - n for each in train for n, h in enumerate(each.heads or (), 1)]
-        labels = [label for each in train for label in each.labels or ()]
+        labels = [label for each in train for label in each.relations or ()]
         return np.append(reach, 0), np.append(np.searchsorted(self.facts["labels"], labels), -1)
 
     def batches(self, own: Words, targets: Any, generator: np.random.Generator) -> Iterator:
@@ -128,4 +128,4 @@ class Parsing(NamedTuple):
             scored[..., names == _ROOT] = np.where(heads[places], -np.inf, np.inf)[..., None]
             labels[places] = scored.argmax(-1)
         found = zip(sentences, own.split(heads), own.split(names[labels]), strict=True)
-        return [each._replace(heads=tree, labels=named) for each, tree, named in found]
+        return [each._replace(heads=tree, relations=named) for each, tree, named in found]

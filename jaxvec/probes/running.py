@@ -44,6 +44,9 @@ def probe(task: str, vectors: Vectors, train: Any, test: Any = (), **options: An
     sets = data.read(chosen)
     sizes = f"{len(sets.train):,} sentences, choosing on {len(sets.dev):,}"
     progress.say(f"Training on {sizes}, and testing on {len(sets.test):,}.", chosen.progress)
+    if task == "classify":
+        classes = sorted({label for each in sets.train for label in each.labels or ()})
+        progress.say(f"The classes are {', '.join(classes):.200}.", chosen.progress)
     seeds = range(chosen.seed, chosen.seed + chosen.seeds)
     jobs = [(seed, random) for seed in seeds for random in range(1 + chosen.baseline)]
     stopped, done = threading.Event(), dict.fromkeys(jobs, 0.0)

@@ -32,7 +32,7 @@ def tallies(task: str, gold: Sequence[Sentence], found: Sequence[Sentence]) -> T
 
 def _labelled_arcs(sentence: Sentence) -> list[tuple[int, str]]:
     """As in the CoNLL 2018 shared task, a relation's subtype does not count."""
-    relations = (label.partition(":")[0] for label in sentence.labels or ())
+    relations = (label.partition(":")[0] for label in sentence.relations or ())
     return list(zip(sentence.heads or (), relations, strict=True))
 
 

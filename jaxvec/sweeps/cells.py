@@ -92,12 +92,14 @@ def samples_of(
 ) -> list[Sample | None]:
     """For each row, from its outcomes. A probe is random even where its vectors are not."""
     common = covered([each for row in outcomes for each in row])
-    return [
-        Sample(metric, row, common if shared else covered(row), varies or row[0].totals is not None)
-        if row
-        else None
-        for row, varies in zip(outcomes, random, strict=True)
-    ]
+
+    def sample(row: Sequence[Outcome], varies: bool) -> Sample:
+        varies |= row[0].totals is not None
+        return Sample(
+            metric, row if varies else row[:1], common if shared else covered(row), varies
+        )
+
+    return [sample(*each) if each[0] else None for each in zip(outcomes, random, strict=True)]
 
 
 def column(

@@ -22,7 +22,7 @@ class Point(NamedTuple):
     options: dict[str, Any]  # For `train`: those that were given and apply.
     scoring: dict[str, Any]
     config: Config
-    random: bool  # Whether the seed matters.
+    random: bool  # Whether the vectors depend on the seed.
 
 
 def points(
@@ -77,7 +77,7 @@ def _point(given: dict[str, Any], own: set[str], first_seed: int, probed: bool) 
     kept = {*applicable, *Config.own_options(loss).names()}
     options = {name: value for name, value in given.items() if name in kept}
     config = Config.of(options)
-    if not (random := probed or model in TRAINED or bool(config.window.sample)):
+    if not (random := model in TRAINED or bool(config.window.sample)) and not probed:
         config = Config.of(options := options | {"seed": first_seed})
     if config.hosts.several:
         raise JaxvecError("A trial runs on one host. Share a sweep between hosts with --shard.")

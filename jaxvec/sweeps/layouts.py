@@ -45,7 +45,8 @@ def _laid_out(report: "Report", style: Style) -> list[str]:
     for place, row in enumerate(report.rows):
         absent = "failed" if row.failures else "-"
         scores = [
-            _score(column.cells[place], style, absent, len(row.runs)) for column in report.columns
+            _score(column.cells[place], style, absent, len(row.runs) * row.random)
+            for column in report.columns
         ]
         seconds = report.seconds[place].value
         table.append(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxvec import files
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.outcomes import Outcome, Set
 from jaxvec.probes import data, scoring, subjects
@@ -27,7 +28,10 @@ def read_sets(given: Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> dict[st
         options = ProbeOptions.of(each)
         own = {name: getattr(options, name) for name in sorted(each) if name not in _FILES}
         read = data.read(options)
-        key = digest([options.task, own, [[s[:4] for s in part] for part in read[1:]]])
+        fitted = options.fit_on and list(
+            files.read_text(files.path_of(options.fit_on), options.encoding)
+        )
+        key = digest([options.task, own, [[s[:5] for s in part] for part in read[1:]], fitted])
         name = " ".join([options.task, read.name, *(f"{n}={value}" for n, value in own.items())])
         sets[key] = Set(name, "probe", (options, read))
     return sets

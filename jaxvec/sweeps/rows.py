@@ -73,8 +73,7 @@ def _short(inputs: Mapping[str, Any]) -> dict[str, Any]:
 def _row(store: Store, entries: Sequence[Entry]) -> Row:
     first, runs, failures, unfinished = entries[0], [], [], 0
     resolved = first.settings | _short(first.inputs)
-    random = any(entry.random for entry in entries)
-    for entry in entries if random else entries[:1]:
+    for entry in entries:
         folder = store.workdir(entry.trial)
         if failure := store.failure(entry):
             failures.append(f"{entry.trial}: {failure['message'].splitlines()[-1]}")
@@ -89,4 +88,6 @@ def _row(store: Store, entries: Sequence[Entry]) -> Row:
         elif not failure:
             unfinished += 1
     del resolved["seed"]
-    return Row({}, resolved, random, runs, failures, unfinished)
+    if not first.random and all(each.totals is None for r in runs for each in r.outcomes.values()):
+        runs = runs[:1]
+    return Row({}, resolved, first.random, runs, failures, unfinished)

@@ -79,9 +79,9 @@ def of_tree(sentence: Sentence, normalised: Callable[[str], str]) -> Iterator[tu
     As there, a preposition joins the relation that it marks: `obl:with`. It keeps its own arc too,
     so that it gets a vector. A word that is `normalised` to nothing has no arcs.
     """
-    assert sentence.heads and sentence.labels
+    assert sentence.heads and sentence.relations
     words = list(map(normalised, sentence.words))
-    arcs = list(zip(words, sentence.heads, sentence.labels, strict=True))
+    arcs = list(zip(words, sentence.heads, sentence.relations, strict=True))
     marks = {head: word for word, head, relation in arcs if relation == "case" and word}
     for number, (word, head, relation) in enumerate(arcs, 1):
         if word and head and words[head - 1]:
@@ -103,7 +103,7 @@ def _read(paths: list[str], options: CorpusOptions, trees: bool) -> Iterator[Seq
         if not trees:
             yield from _listed(name, lines)
             continue
-        for sentence in treebank.read(name, lines, ("heads", "labels")):
+        for sentence in treebank.read(name, lines, ("heads", "relations")):
             yield from of_tree(sentence, normalised)
 
 
@@ -111,13 +111,22 @@ def _listed(name: str, lines: Iterable[str]) -> Iterator[list[str]]:
     sample = list(islice(lines, _SAMPLE))
     split, begun = tables.splitter(sample, lambda cells: len(cells) == 2), False
     for number, line in enumerate(chain(sample, lines), 1):
-        if len(cells := split(line)) == 2:
+        cells = split(line)
+        heading = not begun and number < 6
+        if heading and (line.startswith("# ") or [*map(str.lower, cells)] == ["word", "context"]):
+            continue
+        if len(cells) == 2:
             begun = True
             yield cells
-        elif cells and (begun or number > 5) and not line.startswith("#"):  # Else a title.
+        elif cells and not line.startswith("#") and not (heading and _is_title(sample, number)):
             raise JaxvecError(
                 f"{name}, line {number}: expected a word and its context, not {line!r:.60}."
             )
+
+
+def _is_title(sample: list[str], number: int) -> bool:
+    """The first line may be one, and so may those above an empty line."""
+    return number == 1 or any(not line.strip(" \t,;") for line in sample[number:6])
 
 
 def _checked(pair: Any) -> Any:

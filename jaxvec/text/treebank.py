@@ -16,9 +16,10 @@ class Sentence(NamedTuple):
     """What is not known is None."""
 
     words: Any  # A list of strings; for a classifier, the text as one string.
-    labels: Sequence[str] | None = None  # Each word's entity tag or relation, or the one class.
+    labels: Sequence[str] | None = None  # Each word's entity tag, or the text's one class.
     tags: Sequence[str] | None = None  # Parts of speech.
     heads: Sequence[int] | None = None  # Counted from 1; 0 is the root.
+    relations: Sequence[str] | None = None  # To the heads.
     document: int = 0
     line: int = 0  # Where it starts in its file.
     source: Sequence[str] = ()  # Its lines of CoNLL-U.
@@ -88,7 +89,7 @@ def _sentence(
     columns = list(zip(*rows, strict=True))
     fields: dict[str, Any] = {}
     for field, column, title in (
-        ("labels", _DEPREL, "DEPREL"),
+        ("relations", _DEPREL, "DEPREL"),
         ("tags", _UPOS, "UPOS"),
         ("heads", _HEAD, "HEAD"),
     ):
@@ -110,7 +111,7 @@ def written(sentence: Sentence) -> str:
     """With all that its source has besides, but for the enhanced graph of a tree that changed."""
     plain = [f"{n}\t{word}" + "\t_" * (_COLUMNS - 2) for n, word in enumerate(sentence.words, 1)]
     lines = list(sentence.source or plain)
-    fields = {_UPOS: sentence.tags, _HEAD: sentence.heads, _DEPREL: sentence.labels}
+    fields = {_UPOS: sentence.tags, _HEAD: sentence.heads, _DEPREL: sentence.relations}
     for word, place in enumerate(_word_places(lines)):
         cells = _cells(lines[place])
         arc = cells[_HEAD:_DEPS]

@@ -12,7 +12,7 @@ def read(task="classify", **options):
 
 
 def examples(source, **options):
-    return sorted((s.words, *s.labels) for s in read(train=source, test=source, **options).test)
+    return sorted((s.words, *s.labels) for part in read(train=source, **options)[1:] for s in part)
 
 
 def quoted(text):
@@ -37,7 +37,9 @@ def test_tables_as_they_are_saved(tmp_path, head, row):
     assert examples(tmp_path / "set") == sorted(EXAMPLES)
 
 
-@pytest.mark.parametrize("name", ["reviews.{label}", "{label}.txt", "{label}/{n}.txt"])
+@pytest.mark.parametrize(
+    "name", ["reviews.{label}", "{label}.txt", "train_{label}_{n}.txt", "{label}/{n}.txt"]
+)
 def test_a_file_or_a_folder_for_each_class(tmp_path, name):
     for n, (text, label) in enumerate(EXAMPLES):
         (path := tmp_path / name.format(n=n, label=label)).parent.mkdir(exist_ok=True)
@@ -56,6 +58,21 @@ def test_an_ambiguous_or_broken_table_says_so(tmp_path):
         examples(path)
 
 
+def test_splits_agree_on_their_labels_or_are_refused(tmp_path):
+    for name in "train/rec.cars/1", "train/rec.cars/2", "train/sci.med/1", "train/README":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("some words")
+    (test := tmp_path / "test.tsv").write_text(
+        "Review Text\tStars\nthe engine would not start\tREC_CARS\nc d\trec_cars\n"
+    )
+    sets = read(train=tmp_path / "train", test=test)
+    assert sorted(s.labels[0] for s in sets.train + sets.dev) == ["rec_cars", "rec_cars", "sci_med"]
+    assert [s.labels for s in sets.test] == [["rec_cars"]] * 2
+    test.write_text("a b\t0\nc d\t0\n")
+    with pytest.raises(JaxvecError, match="not in --train"):
+        read(train=tmp_path / "train", test=test)
+
+
 def test_documents_are_held_out_whole(tmp_path):
     documents = ("-DOCSTART- O\n\n" + f"d{n} B-PER\nran O\n\n" * 4 for n in range(20))
     (tmp_path / "set").write_text("".join(documents))
@@ -66,5 +83,11 @@ def test_documents_are_held_out_whole(tmp_path):
 def test_the_test_file_never_chooses(task_files):
     with pytest.raises(JaxvecError, match="both --dev and --test"):
         read("ner", dev=task_files["ner"]["test"], **task_files["ner"])
+    with pytest.raises(JaxvecError, match="is in --train"):
+        read(
+            "ner",
+            train=task_files["ner"]["test"].with_name("*.conll"),
+            test=task_files["ner"]["test"],
+        )
     sets = read("ner", **task_files["ner"])
     assert (len(sets.train), len(sets.dev), len(sets.test)) == (270, 30, 60)

@@ -40,6 +40,8 @@ def test_scores_equal_seqeval(prefixes):
         IO,
         [tag.removeprefix("I-") for tag in IO],
         ["B-PER", "E-PER", "O", "O", "O", "B-LOC", "I-LOC", "E-LOC", "S-PER"],
+        [tag.replace("-", "_") for tag in BIO],
+        ["-".join(tag.split("-")[::-1]) for tag in BIO],
         ["b-PER", "L-PER", "o", "O", "O", "B-LOC", "I-LOC", "L-LOC", "U-PER"],
     ],
 )
@@ -52,12 +54,26 @@ def test_every_scheme_and_layout_reads_alike(tags, row):
     assert first[:2] == second[:2] == (WORDS, BIO) and first.document != second.document
 
 
+@pytest.mark.parametrize("numbers", ["0 1 0 1", "1 2 1 2", "7 7 8 8"])
+def test_numbers_before_the_words_part_sentences(numbers):
+    rows = map("{},{},{}".format, numbers.split(), "abcd", "BIOB")
+    first, second = read("id,word,tag\n" + "\n".join(rows))
+    assert (first[:2], second.words) == ((["a", "b"], ["B-ENTITY", "I-ENTITY"]), ["c", "d"])
+
+
+def test_untagged_reading_keeps_every_word():
+    (sentence,) = entities.read(
+        "file", ["No X O", "# # O", "# a comment, not a word", "1 X O"], False
+    )
+    assert sentence.words == ["No", "#", "1"]
+
+
 def test_iob1_parts_neighbours_and_titles_are_skipped():
-    (sentence,) = read("My data\nword tag\n# id = 1\nAnn I-PER\nBo B-PER\nran O")
+    (sentence,) = read("My own data\nword tag\n# id = 1\nAnn I-PER\nBo B-PER\nran O")
     assert sentence.labels == ["B-PER", "B-PER", "O"]
 
 
 @pytest.mark.parametrize("line", ["lonely", "Paris X-LOC", "Paris B-"])
 def test_a_malformed_line_is_named(line):
     with pytest.raises(JaxvecError, match="file, line 4"):
-        read(f"Ann B-PER\nran O\n\n{line}\nran O")
+        read(f"Ann B-PER\nran O\n\n{line}\nran O\nBo B-PER")

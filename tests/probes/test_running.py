@@ -70,7 +70,7 @@ def test_tagging_then_parsing(language, task_files, tmp_path):
         assert sentence.to_tree().serialize().strip().count("\n") + 1 == len(sentence)
         assert [token["deprel"] for token in sentence].count("root") == 1
     assert run(["arcs", f"{tmp_path}/new.conllu", f"{tmp_path}/arcs.svg"]) == 0
-    assert {*short.words, *short.labels} <= {
+    assert {*short.words, *short.relations} <= {
         *ElementTree.parse(tmp_path / "arcs.svg").getroot().itertext()
     }
 
@@ -86,10 +86,11 @@ def test_classes_follow_the_vectors(language, task_files, tmp_path, options):
     assert again.scores == probe.scores
 
 
-def test_sparse_encoders_and_sparse_vectors(language, task_files):
+def test_sparse_encoders_and_sparse_vectors(language, task_files, tmp_path):
     files, options = task_files["classify"], {**QUICK, "baseline": False}
+    (tmp_path / "again.csv").write_text(files["train"].read_text())
     bags = jaxvec.probe(
-        "classify", language[1], files["train"], files["train"], encoder="tfidf", **options
+        "classify", language[1], files["train"], tmp_path / "again.csv", encoder="tfidf", **options
     )
     assert values(bags)["accuracy"] > 0.9  # It knows only the words that it saw.
     sparse = jaxvec.Vectors(language[1].words, csr_array(language[1].matrix))
@@ -110,11 +111,16 @@ def test_probes_are_metrics_of_a_sweep(language, task_files, tmp_path, capsys):
         "--workers=1",
         "--json",
     ]
-    assert run(["sweep", *line]) == 0
-    poor, good = map(json.loads, capsys.readouterr().out.splitlines())
+    pairs = zip(
+        language[0]["PER"], [*language[0]["PER"][9:0:-1], *language[0]["LOC"]], strict=False
+    )
+    (tmp_path / "pairs").write_text("".join(f"{a} {b} {-n}\n" for n, (a, b) in enumerate(pairs)))
+    assert run(["sweep", *line, f"--similarity={tmp_path}/pairs"]) == 0
+    poor, alike, good, _ = map(json.loads, capsys.readouterr().out.splitlines())
+    assert (alike["metric"], alike["seeds"]) == ("spearman", 1)  # An SVD's seeds are copies.
     assert (good["metric"], good["seeds"], good["total"]) == ("accuracy", 2, 60)
     assert good["value"] > 0.9 > poor["value"]
-    poor, _ = jaxvec.report(tmp_path / "sweep", test="items").records()
+    poor, *_ = jaxvec.report(tmp_path / "sweep", test="items").records()
     assert poor["test"] == "paired_bootstrap" and poor["significant"]
 
 

@@ -22,7 +22,7 @@ def draw_arcs(source: Sentence | PathLike, path: PathLike, **options: object) ->
     if (output := files.free(path, chosen.overwrite)).suffix.lower() != ".svg":
         raise JaxvecError("The name of the picture must end in .svg.")
     sentence = source if isinstance(source, Sentence) else _picked(source, chosen)
-    if not sentence.heads or not sentence.labels:
+    if not sentence.heads or not sentence.relations:
         raise JaxvecError("This sentence has no tree. Apply a `parse` probe to it first.")
     with files.writing(output) as stream:
         stream.write(tostring(_picture(sentence), "utf-8"))
@@ -47,7 +47,7 @@ def _levels(heads: list[int]) -> dict[int, int]:
 
 
 def _picture(sentence: Sentence) -> Element:
-    heads, labels = [head - 1 for head in sentence.heads or ()], sentence.labels or ()
+    heads, labels = [head - 1 for head in sentence.heads or ()], sentence.relations or ()
     tags = sentence.tags or [""] * len(heads)
 
     def letters(text: str) -> int:
