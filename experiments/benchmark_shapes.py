@@ -112,7 +112,10 @@ def row(shape: Shape, case: str, options: dict[str, Any], folder: Path) -> list[
         return ["", "", str(failure).splitlines()[-1]]
     if not FLAGS.gensim or "objective" not in options:
         return [f"{ours:.1f}", "", scored(shape, folder / case)]
-    theirs = cost(gensim_command(folder / "theirs", folder / "vectors", options)).seconds
+    try:
+        theirs = cost(gensim_command(folder / "theirs", folder / "vectors", options)).seconds
+    except SystemExit:  # As its tree does on a single word.
+        return [f"fails / {ours:.1f}", "", scored(shape, folder / case)]
     quality = " / ".join(scored(shape, folder / each) for each in ("vectors", case))
     return [f"{theirs:.1f} / {ours:.1f}", f"{theirs / ours:.1f}×", quality]
 

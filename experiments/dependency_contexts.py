@@ -20,7 +20,7 @@ flags.DEFINE_string("vectors", None, "Those that the probes were trained on.", r
 flags.DEFINE_string("tagger", None, "Saved by `jaxvec probe pos`.", required=True)
 flags.DEFINE_string("parser", None, "Saved by `jaxvec probe parse`.", required=True)
 flags.DEFINE_integer("sentences", 200_000, "Parse only this many.")
-flags.DEFINE_list("words", ["horse", "dancing", "doctor", "paris", "tea", "angry"], "To show.")
+flags.DEFINE_list("words", ["horse", "dancing", "paris", "tea", "angry"], "To show.")
 
 CONTEXTS: dict[str, dict] = {
     "Window 5": {"window": 5},

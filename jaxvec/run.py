@@ -99,13 +99,6 @@ def _say_shared(config: Config, earlier: Earlier, known: Vocabulary) -> None:
 
 def _data(config: Config, source: Corpus | Cooccurrence) -> Corpus | Cooccurrence:
     """What the model learns from."""
-    words = len(source.vocabulary.words)
-    words = min(words, len(source.contexts.words)) if isinstance(source, pairs.Pairs) else words
-    if config.model.model == "svd" and config.model.dim > words:
-        raise JaxvecError(
-            f"--dim={config.model.dim} is above the {words:,} words or contexts, and an SVD "
-            "has no more directions than that. Lower --dim or --min_count."
-        )
     if config.model.model in COUNTED and isinstance(source, Corpus):
         return counts.of_corpus(config, source, None)
     return source

@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from jaxvec.config import Config
@@ -9,12 +10,19 @@ from jaxvec.errors import JaxvecError
 from jaxvec.journal import Journal
 from jaxvec.models import pmi, svd
 from jaxvec.recipes import Fitted, Job
-from jaxvec.run_options import FactorOptions
+from jaxvec.run_options import FactorOptions, ModelOptions
 from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.workdir import METRICS
 
 
 def resolve(config: Config, counts: Cooccurrence) -> Config:
+    """The default dimension suits any corpus: its columns beyond the matrix's rank are zero."""
+    dim, most = config.model.dim, min(len(counts.words), counts.cells.width)
+    if config.model.model == "svd" and most < dim != ModelOptions().dim:
+        raise JaxvecError(
+            f"--dim={dim} is above the {most:,} words or contexts, and an SVD has no more "
+            "directions than that. Lower --dim or --min_count."
+        )
     return config
 
 
@@ -28,11 +36,13 @@ def fit(config: Config, counts: Cooccurrence, job: Job) -> Fitted:
     if config.model.model == "ppmi":
         log()
         return Fitted(vstack(bands, "csr"))
-    left, values, right = svd.truncated(bands, config.model.dim, config.optimizer.seed)
+    rank = min(config.model.dim, len(counts.words), counts.cells.width)
+    left, values, right = svd.truncated(bands, rank, config.optimizer.seed)
     log(singular_values=values.tolist())
     # A direction with no singular value is arbitrary, so it stays out at exponent 0 too.
     scale = (values > 1e-6 * values[0]) * values**config.factors.eigenvalue_exponent
-    return Fitted.of(config, left * scale, right * scale)
+    rest = [(0, 0), (0, config.model.dim - rank)]
+    return Fitted.of(config, np.pad(left * scale, rest), np.pad(right * scale, rest))
 
 
 def _weighted(options: FactorOptions, counts: Cooccurrence) -> list[csr_array]:

@@ -104,3 +104,9 @@ def test_sparse_vectors_answer_as_dense_ones_do(topics, tmp_path):
 def test_refuses(topics, options, message):
     with pytest.raises(JaxvecError, match=message):
         jaxvec.train(topics, **options)
+
+
+def test_the_default_dimension_suits_a_small_vocabulary(topics, purity):
+    vectors = jaxvec.train(topics, model="svd")
+    assert vectors.matrix.shape == (60, 100) and not vectors.matrix[:, 60:].any()
+    assert purity(vectors) > 0.99
