@@ -10,6 +10,7 @@ from jaxvec.training.rounds import Layout
 
 _MOST_REPLICAS = 8  # More lose quality, however often they merge.
 _LEAST_ITEMS_A_REPLICA = 1_500_000
+_LEAST_ITEMS_A_WORD = 30  # With fewer, copying and merging the tables costs more than it saves.
 _LEAST_STEPS_A_ROUND = 4  # Of a replica.
 _LANES = 8
 
@@ -32,6 +33,7 @@ def choose(config: Config, words: int, trained: float, steps_a_round: int) -> Co
     if on_cpu and runtime.parallel != "exact":
         most = min(_MOST_REPLICAS, steps_a_round // _LEAST_STEPS_A_ROUND)
         helpful = min(local * hosts, most, int(trained // _LEAST_ITEMS_A_REPLICA))
+        helpful *= trained >= _LEAST_ITEMS_A_WORD * words
         roomy = (n for n in range(hosts, helpful + 1, hosts) if fits(n, "replicas"))
         count = runtime.devices or max(roomy, default=hosts)
         suits = count == 1 or (count <= most and fits(count, "replicas"))

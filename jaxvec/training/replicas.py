@@ -11,19 +11,17 @@ from jaxvec.training.step import Table, Tables, only_if
 
 AXIS = "replica"
 SLAB = 1024  # Rows merged at a time: few enough to stay in the cache.
-_PERIOD = 16  # Rounds between two merges of every row.
-_EARLY = 6  # Rounds that all merge every row, while the space takes shape.
+# The slabs that merge every so many rounds. A row's use falls with its rank.
+_SLABS = {1: 1, 2: 2, 4: 4, 8: 8, 16: 128, 32: 256, 64: 2**30}
+_EARLY = 6  # Rounds that all merge as a 16th does, while the space takes shape.
 _EARLY_WITH_SUMS = 22  # AdaGrad's sums grow fastest then, and a replica sees only its share.
 _SHORT = 1.2  # Summed length of the moves. Twice this lets frequent rows swing to and fro.
 
 
 def slabs_due(round: int, last: bool, optimizer: Optimizer) -> int:
-    """How many leading slabs to merge after `round`, counted from 1.
-
-    A row's use falls with its rank, so twice as many rows are merged half as often.
-    """
+    """How many leading slabs to merge after `round`, counted from 1."""
     period, early = round & -round, _EARLY_WITH_SUMS if optimizer.summed else _EARLY
-    return 2**30 if last or round <= early or period >= _PERIOD else period
+    return _SLABS[64 if last else 16 if round <= early else min(64, period)]
 
 
 def merge(optimizer: Optimizer, common: Tables, own: Tables, slabs: Array) -> tuple[Tables, Tables]:

@@ -91,7 +91,7 @@ def test_sparse_vectors_answer_as_dense_ones_do(topics, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": "svd"}, "--dim=100 is above the 60 words"),
+        ({"model": "svd", "dim": 61}, "--dim=61 is above the 60 words"),
         ({"model": "ppmi", "shift": 1e6}, "Lower --shift"),
         ({"model": "ppmi", "dim": 5}, "--dim does not apply"),
         ({"model": "svd", "epochs": 5}, "--epochs does not apply"),

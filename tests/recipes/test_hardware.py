@@ -30,6 +30,7 @@ def chosen(monkeypatch):
         ({"cores": 3}, (3, "replicas", 512)),
         ({"tokens": 1e5}, (1, "replicas", 256)),
         ({"words": 2e6, "gigabytes": 16}, (3, "replicas", 512)),
+        ({"words": 1e6, "tokens": 3e6}, (1, "replicas", 512)),
         ({"devices": 32}, (32, "exact", 2**15)),
         ({"devices": 8, "tokens": 1e5}, (8, "exact", 256)),
         ({"devices": 4, "words": 2e6, "dim": 300, "gigabytes": 20}, (4, "exact", 2**15)),

@@ -32,3 +32,10 @@ def test_only_the_leading_slabs_merge_and_each_row_once(monkeypatch):
     np.testing.assert_array_equal(
         merged(values, replicas.slabs_due(99, True, OPTIMIZERS["sgd"])).values, 1
     )
+
+
+def test_rare_rows_merge_seldom_but_within_64_rounds():
+    slabs = 1000  # A million rows.
+    due = [replicas.slabs_due(n, False, OPTIMIZERS["sgd"]) for n in range(1, 257)]
+    assert np.flatnonzero(np.array(due) >= slabs).tolist() == [63, 127, 191, 255]
+    assert np.minimum(due, slabs).mean() < slabs / 30
