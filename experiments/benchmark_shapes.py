@@ -27,6 +27,7 @@ from measuring import (
 
 import jaxvec
 from jaxvec.config import Config
+from jaxvec.run_options import COUNTED
 
 Text = list[list[str]]
 
@@ -85,8 +86,18 @@ SHAPES = {
     "negatives_100": Shape(lambda text: text[: len(text) // 4], {"negatives": 100}),
 }
 
+CASES: dict[str, dict[str, Any]] = {
+    "skipgram": {"model": "skipgram"},
+    "cbow": {"model": "cbow"},
+    "skipgram_tree": {"model": "skipgram", "objective": "hierarchical"},
+    "cbow_tree": {"model": "cbow", "objective": "hierarchical"},
+    "subwords": {"model": "skipgram", "subwords": True},
+    "doc2vec": {"model": "doc2vec", "doc2vec_mode": "dm"},  # Scored by its word vectors.
+    **{name: {"model": name} for name in COUNTED},
+}
+
 flags.DEFINE_list("shapes", list(SHAPES), "The inputs to try.")
-flags.DEFINE_list("cases", ["skipgram:negative", "cbow:negative"], "Each is model[:objective].")
+flags.DEFINE_list("cases", list(CASES)[:4], f"The models, of {', '.join(CASES)}.")
 flags.DEFINE_bool("gensim", True, "Run gensim too, where it has the model.")
 
 
@@ -106,11 +117,12 @@ def scored(shape: Shape, path: Path) -> str:
 
 def row(shape: Shape, case: str, options: dict[str, Any], folder: Path) -> list[str]:
     places = {"corpus": folder / "ours", "workdir": folder / case}
+    places |= {"cache_dir": folder / f"{case}_counts"} if case in COUNTED else {}
     try:
         ours = cost(jaxvec_command("train", places | options, FLAGS.flag)).seconds
     except SystemExit as failure:
         return ["", "", str(failure).splitlines()[-1]]
-    if not FLAGS.gensim or "objective" not in options:
+    if not FLAGS.gensim or case in COUNTED:
         return [f"{ours:.1f}", "", scored(shape, folder / case)]
     try:
         theirs = cost(gensim_command(folder / "theirs", folder / "vectors", options)).seconds
@@ -134,7 +146,7 @@ def main() -> None:
             for number in range(shape.files):
                 write(folder / "ours" / str(number), own[number :: shape.files])
             for case in FLAGS.cases:
-                options = dict(zip(["model", "objective"], case.split(":"), strict=False))
+                options = CASES[case]
                 if shape.options.keys() <= Config.of(options).applicable().keys():
                     cells = row(shape, case, options | shape.options, folder)
                     print(f"| {title} | {case} | {' | '.join(cells)} |", flush=True)

@@ -6,15 +6,12 @@
 All use fastText's defaults. `docs/benchmarks.md` has the results, hardware and times.
 """
 
-import json
-import sys
 import tempfile
 from pathlib import Path
 
 from absl import flags
-from measuring import FLAGS, cost, jaxvec_command, run, scores, write_tokens
+from measuring import FLAGS, cost, gensim_command, jaxvec_command, run, scores, write_tokens
 
-import jaxvec
 from jaxvec import parallel
 
 flags.DEFINE_list("tools", ["fasttext", "gensim", "jaxvec"], "fasttext must be on the path.")
@@ -28,10 +25,8 @@ def command(tool: str, tokens: Path, output: Path) -> list[str]:
         options = ["-epoch", epochs, "-t", sample, "-thread", cores, "-verbose", 0]
         return list(map(str, [tool, "skipgram", "-input", tokens, "-output", output, *options]))
     if tool == "gensim":
-        keywords = {"sg": 1, "alpha": 0.05, "epochs": epochs, "sample": sample, "workers": cores}
-        script = Path(__file__).with_name("run_gensim.py")
-        job = json.dumps({"model": "FastText", **keywords})
-        return [sys.executable, str(script), str(tokens), f"{output}.vec", job]
+        shared = {"model": "skipgram", "subwords": True, "epochs": epochs, "sample": sample}
+        return gensim_command(tokens, output, shared | {"alpha": 0.05})
     ours = {"corpus": tokens, "workdir": output, "subwords": True, "epochs": epochs}
     return jaxvec_command("train", {**ours, "sample": sample}, FLAGS.flag)
 
@@ -42,9 +37,8 @@ def main() -> None:
         print("| Tool | Seconds | Peak MB | Analogy | Similarity |\n|---|--:|--:|--:|--:|")
         for tool in FLAGS.tools:
             spent = cost(command(tool, tokens, output := Path(folder, tool)))
-            if tool == "jaxvec":  # So that unseen words add no items that the others lack.
-                jaxvec.export(jaxvec.load(output), f"{output}.vec", format="word2vec_binary")
-            scored = " | ".join(f"{each:.3f}" for each in scores(Path(f"{output}.vec")))
+            saved = output.with_suffix(".vec") if tool == "fasttext" else output
+            scored = " | ".join(f"{each:.3f}" for each in scores(saved))
             print(
                 f"| {tool} | {spent.seconds:.1f} | {spent.megabytes:.0f} | {scored} |", flush=True
             )

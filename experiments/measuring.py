@@ -57,10 +57,15 @@ def jaxvec_command(name: str, options: Mapping[str, Any], more: Iterable[str] = 
 
 
 def gensim_command(tokens: Path, output: Path, options: Mapping[str, Any]) -> list[str]:
-    """Trains word2vec with the meaning of our `options`, and one worker a core."""
+    """Trains the model that our `options` name, with one worker a core."""
     theirs = {_GENSIM_NAMES.get(name, name): value for name, value in options.items()}
-    theirs |= {"sg": theirs.pop("model") == "skipgram", "workers": parallel.cores()}
-    if theirs.pop("objective") == "hierarchical":
+    model, theirs["workers"] = theirs.pop("model"), parallel.cores()
+    if model == "doc2vec":
+        theirs |= {"model": "Doc2Vec", "dm": theirs.pop("doc2vec_mode") == "dm"}
+    else:
+        kind = "FastText" if theirs.pop("subwords", False) else "Word2Vec"
+        theirs |= {"model": kind, "sg": model == "skipgram"}
+    if theirs.pop("objective", None) == "hierarchical":
         theirs |= {"hs": True, "negative": 0}
     script = Path(__file__).with_name("run_gensim.py")
     return [sys.executable, str(script), str(tokens), str(output), json.dumps(theirs)]
@@ -101,7 +106,8 @@ def matched(queries: np.ndarray, targets: np.ndarray) -> float:
 
 def scores(path: Path) -> tuple[float, float]:
     """Analogy accuracy and Spearman's correlation; NaN where there is no file or no coverage."""
-    vectors = jaxvec.load(path)
+    loaded = jaxvec.load(path)
+    vectors = jaxvec.Vectors(loaded.words, loaded.matrix)  # Subwords would cover more items.
 
     def score(kind: str, restrict_vocab: int) -> float:
         if not FLAGS[kind].value:

@@ -1,4 +1,4 @@
-"""Arrays in files: scratch ones that are mapped, and npz archives."""
+"""Arrays in files: scratch ones that are mapped, npy files and npz archives."""
 
 import io
 import mmap
@@ -37,13 +37,22 @@ def page_out(array: Any) -> None:
         source.madvise(mmap.MADV_DONTNEED)
 
 
+def write_npy(path: Path, array: np.ndarray) -> None:
+    with files.writing(path) as stream:
+        np.save(_Forward(stream), array)
+
+
 def write_npz(path: Path, arrays: Mapping[str, Any]) -> None:
     with files.writing(path) as stream:
         np.savez(_Forward(stream), **arrays)
 
 
 class _Forward(io.RawIOBase):
-    """Hides `seek`, which a compressed stream offers but cannot do backwards."""
+    """Only writes.
+
+    A compressed stream offers `seek` but cannot go backwards, and NumPy's own way of writing to a
+    real file does not say why it failed.
+    """
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream

@@ -13,6 +13,7 @@ Span = tuple[int, int, str]  # Its first word, the one after its last, and its t
 _PREFIXED = re.compile(r"(?P<prefix>[BIESLU])([-_](?P<kind>\S+))?", re.I)
 _SUFFIXED = re.compile(r"(?P<kind>\S+)-(?P<prefix>[BIESLU])")
 _HEADER = re.compile(r"(ner[_ ]?)?(tags?|labels?)|ner|entity|class|type", re.I)
+_SENTENCE = re.compile(r"sentence:? ?\d+", re.I)
 _DOCUMENT = "-DOCSTART-"
 
 
@@ -48,6 +49,7 @@ def read(name: str, lines: Iterable[str], tagged: bool = True) -> Iterator[Sente
     lines = list(lines)
     split = tables.splitter(lines[:500], lambda row: len(row) > 1 and _is_tag(row[-1]))
     rows = [[_DOCUMENT] if _DOCUMENT in line[:12] else split(line) for line in lines]
+    starts = _take_sentence_names(rows)
     data = [row for row in rows if row and row[0] != _DOCUMENT]
     ends = Counter(row[-1] for row in data if len(row) > 1 and not _HEADER.fullmatch(row[-1]))
     if tagged and not any(map(_is_tag, ends)):
@@ -61,7 +63,7 @@ def read(name: str, lines: Iterable[str], tagged: bool = True) -> Iterator[Sente
     document = first = 0
     for number, row in enumerate([*rows, []], 1):
         ended = not row or row[0] == _DOCUMENT or (numbered and _parted(sentence, row))
-        if ended and sentence:
+        if (ended or number in starts) and sentence:
             tags = as_bio([_tag(each[-1], bare) for each in sentence]) if tagged else None
             words = [each[numbered] for each in sentence]
             yield Sentence(words, tags, document=document, line=first)
@@ -80,6 +82,16 @@ def read(name: str, lines: Iterable[str], tagged: bool = True) -> Iterator[Sente
             )
         first = first if sentence else number
         sentence.append(row)
+
+
+def _take_sentence_names(rows: list[list[str]]) -> set[int]:
+    """Removes first cells such as `Sentence: 7`, and gives the lines on which they change."""
+    starts, last = set(), ""
+    for number, row in enumerate(rows, 1):
+        if len(row) > 2 and _SENTENCE.fullmatch(row[0]) and (name := row.pop(0)) != last:
+            starts.add(number)
+            last = name
+    return starts
 
 
 def _parted(sentence: list[list[str]], row: list[str]) -> bool:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
 from jaxvec import files
+from jaxvec.arrays import write_npy, write_npz
 from jaxvec.errors import JaxvecError
 from jaxvec.vectors.formats import fields, text
 from jaxvec.vectors.search import dense
@@ -25,13 +25,14 @@ def write(path: Path, matrix: Any) -> None:
     suffix, is_sparse = path.suffix.lower(), sparse.issparse(matrix)
     if is_sparse and suffix != ".npz" and matrix.shape[0] * matrix.shape[1] > _MOST_DENSE:
         raise JaxvecError(f"These rows are sparse, of shape {matrix.shape}. Name the output .npz.")
-    with files.writing(path) as stream:
-        if suffix == ".npy":
-            np.save(stream, dense(matrix))
-        elif suffix != ".npz":
+    if suffix == ".npy":
+        write_npy(path, dense(matrix))
+    elif suffix == ".npz" and not is_sparse:
+        write_npz(path, {"vectors": matrix})
+    elif suffix == ".npz":
+        with files.writing(path) as stream:
+            sparse.save_npz(stream, matrix, compressed=False)
+    else:
+        with files.writing(path) as stream:
             for _, band in fields.bands(matrix):
                 stream.writelines(row + b"\n" for row in text.printed(band, _SEPARATORS[suffix]))
-        elif is_sparse:
-            sparse.save_npz(stream, matrix, compressed=False)
-        else:
-            np.savez(stream, vectors=matrix)

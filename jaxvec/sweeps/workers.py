@@ -71,7 +71,7 @@ def _in_processes(
 ) -> None:
     """Neighbours in the grid share compiled steps, so a worker takes a stretch of it."""
     for corpus in {trial.corpus.digest: trial.corpus for trial in trials}.values():
-        corpus.ids.tofile(scratch / corpus.digest)
+        (scratch / corpus.digest).write_bytes(corpus.ids.ravel().data)
     stretches = np.array_split(np.arange(len(trials)), len(environments))
     queues, lock = [deque(trials[i] for i in each) for each in stretches], threading.Lock()
     stopping = threading.Event()

@@ -1,5 +1,6 @@
 """A run's state as Orbax checkpoints, the same on any number of devices."""
 
+import logging
 import zlib
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ def save(folder: Path, state: State) -> None:
         enable_async_checkpointing=False,  # The caller has a thread of its own.
         multiprocessing_options=_alone(),
     )
+    logging.getLogger("absl").addFilter(_is_no_traceback)
     try:
         folder.mkdir(exist_ok=True)
         with ocp.CheckpointManager(
@@ -39,6 +41,13 @@ def save(folder: Path, state: State) -> None:
     except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
         reason = str(error).splitlines()[0][:200]
         raise JaxvecError(f"Cannot write a checkpoint in {folder}: {reason}.") from error
+    finally:
+        logging.getLogger("absl").removeFilter(_is_no_traceback)
+
+
+def _is_no_traceback(record: logging.LogRecord) -> bool:
+    """Orbax logs a failed write in several threads, and then raises it too."""
+    return not (record.exc_info and "orbax" in record.pathname)
 
 
 def restore(path: Path) -> State | None:

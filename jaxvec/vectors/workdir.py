@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from jaxvec import files
+from jaxvec.arrays import write_npy
 from jaxvec.errors import BusyError, JaxvecError
 from jaxvec.tool_options import LoadOptions
 from jaxvec.user_losses import BUILT_IN
@@ -230,12 +231,11 @@ def finish(folder: Path, vectors: Vectors, arrays: Mapping[str, np.ndarray]) -> 
     if vectors.trained and vectors.trained.phrases:
         write_json(folder / PHRASES, vectors.trained.phrases)
     for name, array in arrays.items():
-        with files.writing(folder / f"{name}.npy") as stream:
-            np.save(stream, array)
-    with files.writing(folder / (SPARSE_VECTORS if vectors.sparse else VECTORS)) as stream:
-        if vectors.sparse:
-            from scipy.sparse import save_npz
+        write_npy(folder / f"{name}.npy", array)
+    if not vectors.sparse:
+        write_npy(folder / VECTORS, vectors.matrix)
+        return
+    from scipy.sparse import save_npz
 
-            save_npz(stream, vectors.matrix, compressed=False)
-        else:
-            np.save(stream, vectors.matrix)
+    with files.writing(folder / SPARSE_VECTORS) as stream:
+        save_npz(stream, vectors.matrix, compressed=False)

@@ -61,6 +61,15 @@ def test_numbers_before_the_words_part_sentences(numbers):
     assert (first[:2], second.words) == ((["a", "b"], ["B-ENTITY", "I-ENTITY"]), ["c", "d"])
 
 
+@pytest.mark.parametrize("repeated", [False, True])
+def test_named_sentences_are_no_words(repeated):
+    names = [f"Sentence: {n}" * (first or repeated) for n in (1, 2) for first in (True, False)]
+    rows = map("{},{},NN,{}".format, names, "abcd", ["B-geo", "I-geo", "I-geo", "O"])
+    first, second = read("Sentence #,Word,POS,Tag\n" + "\n".join(rows))
+    assert first[:2] == (["a", "b"], ["B-geo", "I-geo"])
+    assert second[:2] == (["c", "d"], ["B-geo", "O"])
+
+
 def test_untagged_reading_keeps_every_word():
     (sentence,) = entities.read(
         "file", ["No X O", "# # O", "# a comment, not a word", "1 X O"], False
