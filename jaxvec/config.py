@@ -86,9 +86,10 @@ class Config:
         config = config.replace(**{**given, **unset})
         if lenient:
             return config
+        advice = user_losses.advice([config.model.loss])
         for field, _ in config._fields():
             if given.get(field.name) is not None and (other := config._excludes(field)):
-                raise JaxvecError(f"--{field.name} does not apply with {other}. Leave it out.")
+                raise JaxvecError(f"--{field.name} does not apply with {other}. {advice}")
         if config.model.loss == user_losses.foreign_to(model):
             raise JaxvecError(f"--loss={config.model.loss} does not apply with --model={model}.")
         if config.paired and model not in ("skipgram", "ppmi", "svd"):

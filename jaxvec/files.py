@@ -54,8 +54,8 @@ def downloaded(name: str, url: str, checksum: str) -> Path:
         return Path(pooch.retrieve(url, checksum, url.rpartition("/")[2], cache_folder()))
     except (OSError, ValueError) as error:
         raise JaxvecError(
-            f"Could not download {name} from {url}: {error} "
-            "Try again, or fetch it yourself and give its path."
+            f"Could not download {name} into {cache_folder()}, which $JAXVEC_CACHE can change. "
+            f"Try again, or fetch {url} yourself and give its path. The cause: {error}"
         ) from error
 
 
@@ -68,6 +68,8 @@ def free(given: PathLike, overwrite: bool) -> Path:
     """The path of an output, if it may be written. Ask before the work, not only after it."""
     if not (path := path_of(given)).parent.is_dir() or path.is_dir():
         raise JaxvecError(f"Cannot write {path}: give a file's name, in a folder that exists.")
+    if not os.access(path.parent, os.W_OK):
+        raise JaxvecError(f"Cannot write {path}: its folder is read-only.")
     if not overwrite:
         refuse_existing(path)
     return path

@@ -62,7 +62,7 @@ class OutputOptions(Options):
 class ExportOptions(OutputOptions):
     format: str | None = option(
         None,
-        "Layout of the output: word2vec, or npz if it is named so.",
+        "Layout of the output: by default word2vec, but binary for a .bin and npz for a .npz.",
         choices=("word2vec", "word2vec_binary", "glove", "npz", "projector"),
     )
 

@@ -6,7 +6,7 @@ import inspect
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,12 @@ BUILT_IN = ("negative_sampling", "glove")
 def foreign_to(model: str) -> str:
     """The built-in loss that this model cannot use."""
     return "negative_sampling" if model == "glove" else "glove"
+
+
+def advice(losses: Iterable[object]) -> str:
+    """On a flag that does not apply. It may have been meant for a loss."""
+    own = any(each not in BUILT_IN for each in losses)
+    return "Leave it out" + ", or if it is an option of your loss, rename that" * own + "."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -107,8 +113,8 @@ def _reported(file: Path | None) -> Iterator[None]:
     except Exception as error:
         if not file:
             raise
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [each.lineno for each in frames if each.filename == str(file)]
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if frame.f_code.co_filename == str(file)]
         line = lines[-1] if lines else getattr(error, "lineno", 1)
         reason = str(error).strip().partition("\n")[0]
         raise JaxvecError(f"{file}, line {line}: {type(error).__name__}: {reason}") from error

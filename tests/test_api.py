@@ -57,6 +57,13 @@ def test_a_users_own_loss(topics, purity, tmp_path, model):
     np.testing.assert_array_equal(again.matrix, vectors.matrix)
 
 
+def test_a_loss_for_single_contexts_may_broadcast_them(topics, purity, tmp_path):
+    def pairwise(positive, weights, negative):
+        return (weights * jax.nn.softplus(negative - positive)).mean(-1)
+
+    assert purity(jaxvec.train(topics, tmp_path, model="cbow", loss=pairwise, **QUICK)) > 0.99
+
+
 @pytest.mark.parametrize("devices", [1, 2])
 def test_a_seed_repeats_bit_for_bit(topics, tmp_path, devices):
     before = jax.devices()
@@ -162,6 +169,10 @@ def test_a_corpus_without_pairs_is_refused():
         ({"halo": False, "tile_size": 4}, "--nohalo needs"),
         ({"schedule": optax.linear_schedule(0.025, 0, 10_000)}, "peaks at 0.025"),
         ({"loss": lambda scores: scores}, "positive, weights, negative"),
+        ({"loss": lambda p, w, n: (w * p).mean() - n.mean()}, "value for each example"),
+        ({"loss": lambda p, w, n: w.sum(-1) * (n.mean(-1) - p.mean(-1))}, "weight is 0"),
+        ({"loss": lambda p, w, n: (n - p).mean(-1), "model": "cbow"}, "weight is 0"),
+        ({"loss": lambda p, w, n, *, alpha=1: w * p, "alpha": 2}, "option of your loss, rename"),
     ],
 )
 def test_refuses(topics, options, message):

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import jax
+import numpy as np
 from jax import Array
 
 from jaxvec.errors import JaxvecError
@@ -32,6 +33,41 @@ def call_loss(
     return cheaply(call) if isinstance(loss, Bound) else call()
 
 
+def _tried(
+    loss: Callable, on_counts: bool, positive: Array, negative: Array, other: Array, number: Array
+) -> Array:
+    """The loss on made-up arguments. `other` are the weights or the counts."""
+    if on_counts:
+        arguments = {"scores": positive, "counts": other}
+        return call_loss(loss, arguments, {"x_max": number, "alpha": number})
+    arguments = {"positive": positive, "weights": other, "negative": negative}
+    noise = {"positive_log_noise": -other, "negative_log_noise": number + negative}
+    return call_loss(loss, arguments, {"negatives": 5, **noise})
+
+
+def refuse_mistakes(loss: Callable, contexts: int, draws: int) -> None:
+    """Two usual ones would train bad vectors without a sign: a mean, and unweighted terms."""
+    generator = np.random.default_rng(0)
+    positive, negative = (generator.normal(size=(2, 4, n)).astype("f4") for n in (contexts, draws))
+    weights = (np.indices(positive.shape).sum(0) % 2).astype("f4")
+
+    def total(positive: Array, negative: Array, weights: Array) -> Array:
+        losses = _tried(loss, False, positive, negative, weights, jax.numpy.ones(()))
+        if np.ndim(losses) < 2:
+            raise JaxvecError(
+                "The loss must give a value for each example, and the step sums those. Sum or "
+                "average only over the last axis, as in .sum(-1)."
+            )
+        return losses.sum()
+
+    slopes = np.asarray(jax.jit(jax.grad(total))(positive, negative, weights))
+    if (abs(slopes[weights == 0]) > 1e-6).any():
+        raise JaxvecError(
+            "The loss learns from scores whose weight is 0, and those are no contexts: they lie "
+            "outside the window or the line. Multiply each term of `positive` by `weights`."
+        )
+
+
 def fingerprint(
     loss: Callable | None, schedule: Callable | None, on_counts: bool, draws: int | None
 ) -> str:
@@ -40,22 +76,18 @@ def fingerprint(
     def traced(positive: Array, negative: Array, other: Array, number: Array) -> Any:
         def total(positive: Array, negative: Array) -> Array:
             assert loss
-            if on_counts:
-                arguments = {"scores": positive, "counts": other}
-                return call_loss(loss, arguments, {"x_max": number, "alpha": number}).sum()
-            arguments = {"positive": positive, "weights": other, "negative": negative}
-            noise = {"positive_log_noise": -other, "negative_log_noise": number + negative}
-            return call_loss(loss, arguments, {"negatives": 5, **noise}).sum()
+            return _tried(loss, on_counts, positive, negative, other, number).sum()
 
         learned = loss and jax.value_and_grad(total, (0, 1))(positive, negative)
         return learned, schedule and schedule(number)
 
-    def digest(draws: int) -> str:
-        shapes = (2, 4, 8), (2, 4, draws), (2, 4, 8), ()
+    def digest(contexts: int, draws: int) -> str:
+        shapes = (2, 4, contexts), (2, 4, draws), (2, 4, contexts), ()
         program = jax.jit(traced).trace(*(jax.ShapeDtypeStruct(each, "float32") for each in shapes))
         text = program.lower(lowering_platforms=("cpu",)).as_text()
         return hashlib.sha256(text.encode()).hexdigest()
 
-    with suppress(Exception):  # A loss may be written for its run's own number of `draws`.
-        return digest(4096)
-    return digest(draws or 16)
+    for sizes in (8, 4096), (8, draws or 16):  # A loss may be written for its run's own sizes.
+        with suppress(Exception):
+            return digest(*sizes)
+    return digest(1, draws or 16)

@@ -49,7 +49,8 @@ def read(options: ProbeOptions) -> Data:
         if own and not sentences:
             raise JaxvecError(f"{own[0]} holds no sentence.")
     train, dev, test = _alike(parts, _FIELDS[options.task])
-    name = os.path.commonprefix([path.name for path in paths[2] or paths[0]]).rstrip("._- ")
+    names = [path.name for path in paths[2] or paths[0]]
+    name = names[0][: labelled.shared_start(names)].rstrip("._- ")
     name = (name or files.path_of((options.test or options.train)[0]).parent.name or "test") + (
         "" if test else " (held out)"
     )

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from os.path import commonprefix
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from jaxvec import files
@@ -63,8 +63,13 @@ def _class_names(names: list[str]) -> dict[str, str]:
         kept = {n: [x for x in own if numbers or not x.isdecimal()] for n, own in parts.items()}
         if len(set(map(tuple, kept.values()))) > 1:
             break
-    shared = min([len(commonprefix(list(kept.values())))] + [len(x) - 1 for x in kept.values()])
+    shared = min([shared_start(kept.values())] + [len(x) - 1 for x in kept.values()])
     return {name: "_".join(own[max(0, shared) :]) or name for name, own in kept.items()}
+
+
+def shared_start(names: Iterable[Sequence[str]]) -> int:
+    """How many leading characters or parts they all have."""
+    return len([*takewhile(lambda each: len(set(each)) == 1, zip(*names, strict=False))])
 
 
 def _table(text: str) -> Table:

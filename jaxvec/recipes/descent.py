@@ -9,6 +9,7 @@ import numpy as np
 from jaxvec import losses, user_losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
+from jaxvec.models.calling import refuse_mistakes
 from jaxvec.recipes import hardware
 from jaxvec.training import devices
 from jaxvec.training.optimizers import OPTIMIZERS, SCHEDULES
@@ -66,6 +67,14 @@ def _power_of_two(value: float) -> int:
 def loss_of(config: Config) -> Callable:
     loss = config.model.loss
     return user_losses.bound(loss, config.own) or getattr(losses, str(loss))
+
+
+def check_loss(config: Config) -> None:
+    """Tries a user's loss on a few scores, with as many negatives as the run will have."""
+    loss, shared = user_losses.bound(config.model.loss, config.own), config.noise.shared_negatives
+    if loss and config.model.model != "glove":
+        several = shared and config.model.model == "skipgram" and not config.paired
+        refuse_mistakes(loss, 8 if several else 1, shared or config.noise.negatives)
 
 
 def descent_of(config: Config) -> Descent:

@@ -10,7 +10,7 @@ from jaxvec.config import Config
 from jaxvec.errors import JaxvecError, Stopped
 from jaxvec.journal import journal
 from jaxvec.pipeline.blocks import Chunking
-from jaxvec.recipes import Fitted, Job, hardware, resuming
+from jaxvec.recipes import Fitted, Job, descent, hardware, resuming
 from jaxvec.run_options import PREDICTING
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.vocabulary import Vocabulary
@@ -36,6 +36,7 @@ class Training(NamedTuple):
 
 
 def run(config: Config, training: Training, job: Job) -> Fitted:
+    descent.check_loss(config)
     trainer, feed = training.trainer, training.feed
     options, dim = config.optimizer, config.model.dim
     layout = hardware.layout(config, max(width for _, width in trainer.model.shapes(dim).values()))

@@ -38,7 +38,8 @@ def points(
     found = [_point(each, own, axes["seed"][0], probed) for each in combined]
     used = {"corpus", "seed", *SCORING, *(name for point in found for name in point.options)}
     for name in (name for name in combined[0] if name not in used):
-        raise JaxvecError(f"--{name} applies to no trial of this sweep. Leave it out.")
+        advice = user_losses.advice(each.config.model.loss for each in found)
+        raise JaxvecError(f"--{name} applies to no trial of this sweep. {advice}")
     return found
 
 

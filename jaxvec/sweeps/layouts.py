@@ -22,6 +22,11 @@ _TESTS = {
     "paired_t": "a paired t-test over items",
     "paired_bootstrap": "a paired bootstrap over items",
 }
+_EDITED = {
+    "corpus_sha256": "a corpus that changed",
+    "init_sha256": "starting vectors that changed",
+    "functions_sha256": "a loss or schedule that was edited",
+}
 
 
 class Style(NamedTuple):
@@ -61,7 +66,7 @@ def _laid_out(report: "Report", style: Style) -> list[str]:
             for row in report.rows
             if row.runs
         ]
-        parts.append(style.note("These resolved settings differ between the rows too:"))
+        parts.append(style.note("These resolved settings differ between the rows too."))
         parts.append(style.table([list(map(escaped, line)) for line in table], len(table[0])))
     return parts
 
@@ -89,6 +94,11 @@ def _notes(report: "Report", mark: str) -> list[str]:
         )
     elif any(cell.reference for cell in cells):
         notes.append(f"{mark} marks the row to compare with. No difference could be tested.")
+    notes += [
+        f"{name} tells apart versions of {what}, in the order that they first ran."
+        for name, what in _EDITED.items()
+        if name in report.flags
+    ]
     if options.tune:
         notes.append(
             f"Each row is the best over {' and '.join(options.tune)} on one half of the items, and "

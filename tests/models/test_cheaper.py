@@ -20,5 +20,5 @@ def test_the_gradient_is_the_same_without_the_logarithm(function):
     x = jnp.array([-200, -3, 0, 0.5, 200])
     np.testing.assert_allclose(cheap(x), plain(x), rtol=1e-6)
     np.testing.assert_allclose(jax.grad(cheap)(x), jax.grad(plain)(x), atol=1e-4)
-    programs = [jax.jit(jax.grad(each)).lower(x).as_text() for each in (plain, cheap)]
+    programs = [jax.jit(each).lower(x).as_text() for each in (cheap, jax.grad(cheap))]
     assert ["log_plus_one" in each for each in programs] == [True, False]

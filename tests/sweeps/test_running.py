@@ -53,6 +53,7 @@ def test_a_changed_corpus_never_mixes_with_the_old_one(topics, tmp_path):
     jaxvec.sweep(topics, tmp_path, dim=2, **SVD)
     report = jaxvec.sweep(topics[1:], tmp_path, dim=2, **SVD)
     assert len(report.rows) == 2 and "corpus_sha256" in report.flags
+    assert "corpus_sha256 tells apart versions" in report.text()
 
 
 def test_a_killed_sweep_of_a_users_loss_resumes(topics_file, tmp_path, sets, capsys):

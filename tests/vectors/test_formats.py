@@ -39,6 +39,14 @@ def test_gensim_reads_ours_and_we_read_its(tmp_path, binary):
     np.testing.assert_array_equal(back.matrix, sample().matrix)
 
 
+@pytest.mark.parametrize("name", ["v.bin", "v.BIN.gz", "v.bin.txt", "v"])
+def test_the_name_says_whether_it_is_binary(tmp_path, name):
+    keyed = pytest.importorskip("gensim.models").KeyedVectors
+    jaxvec.export(vectors := jaxvec.Vectors(["a", "b"], np.eye(2, 8, dtype="f4")), tmp_path / name)
+    read = keyed.load_word2vec_format(str(tmp_path / name), binary=name in ("v.bin", "v.BIN.gz"))
+    np.testing.assert_array_equal(read.vectors, vectors.matrix)
+
+
 def test_text_as_editors_save_it(tmp_path):
     (tmp_path / "v").write_bytes(b"\xef\xbb\xbf2 2\r\n\r\na 1 2e-1 \r\ncaf\xc3\t3\t4\n<unk> 0 0")
     loaded = jaxvec.load(tmp_path / "v")

@@ -19,6 +19,7 @@ from jaxvec.vectors.space import Vectors
 
 _HEADER = re.compile(rb"\s*(\d{1,99})[ \t]+(\d{1,99})[ \t]*(\r\n?|\n|$)")
 _TEXT_ROW = re.compile(rb"\S+[ \t]+[-+\w.,]+[ -~\t]{2,}|\S+[ \t]+[-+.\d]+[ \t]*")
+_BY_SUFFIX = {".npz": "npz", ".bin": "word2vec_binary", ".txt": "word2vec", ".vec": "word2vec"}
 _CHUNK = 2**20
 _TRUST = 32
 _MOST_WORDS, _WIDEST = 2**31 - 1, 50_000
@@ -107,7 +108,8 @@ def _without_repeats(vectors: Vectors) -> Vectors:
 def export(vectors: Vectors, path: files.PathLike, **options: object) -> None:
     """Writes vectors so that they read back the same. The keywords are ExportOptions."""
     chosen, path = ExportOptions.of(options), files.path_of(path)
-    format = chosen.format or ("npz" if ".npz" in path.name.lower()[-8:] else "word2vec")
+    named = (_BY_SUFFIX.get(suffix.lower()) for suffix in path.suffixes[:-3:-1])
+    format = chosen.format or next(filter(None, named), "word2vec")
     if not chosen.overwrite:
         files.refuse_existing(*projector.paths(path) if format == "projector" else [path])
     if format == "npz":
