@@ -6,7 +6,7 @@
 It needs python-crfsuite. Times are from sentences in memory to test predictions, with jaxvec's
 compiling and without the time that building CRFsuite's features takes in Python. CRFsuite's
 penalty is chosen on the development set, and only the chosen run's time counts.
-`docs/benchmarks.md` has the results, hardware and times.
+`docs/probes.md` has the results, hardware and times.
 """
 
 import tempfile
