@@ -1,4 +1,4 @@
-"""The one training loop of the probes: AdamW at a falling rate, and the best weights on --dev."""
+"""The one training loop of the probes: AdamW at a falling rate, stopped by --dev."""
 
 import functools
 import math
@@ -46,15 +46,19 @@ def fit(
     inputs: Any,
     targets: Any,
     seed: int,
-    merit: Callable[[Any], float],
+    merit: Callable[[Any], tuple[float, float]],
     on_step: Callable[[float], None],
 ) -> Any:
-    """The weights with the highest `merit`. `on_step` takes the share of the work that is done."""
+    """The latest weights whose `merit`, a score and its standard error, is within that of the best.
+
+    On a small development set, the very best score is often an early checkpoint's luck. `on_step`
+    takes the share of the work that is done.
+    """
     options, network, generator = task.options, task.network, np.random.default_rng(seed)
     epoch = sum(1 for _ in task.batches(inputs, targets, generator))
     steps = (options.epochs or 0) * epoch or max(_FEWEST_STEPS, _EPOCHS[options.task] * epoch)
     batches = chain.from_iterable(task.batches(inputs, targets, generator) for _ in count())
-    state, best = _start(network, next(batches), seed), (-math.inf, None)
+    state, best, chosen = _start(network, next(batches), seed), -math.inf, None
     for step, batch in enumerate(islice(batches, steps), 1):
         rate = options.learning_rate * min(step / (_WARM_UP * steps), 1 - (step - 1) / steps)
         # The wait keeps batches from piling up before the device.
@@ -65,5 +69,7 @@ def fit(
             weights = jax.tree.map(np.array, state[0])
             if not all(np.isfinite(each).all() for each in jax.tree.leaves(weights)):
                 raise DivergedError("The probe diverged. Lower --learning_rate.")
-            best = max((merit(weights), weights), best, key=lambda pair: pair[0])
-    return best[1]
+            score, error = merit(weights)
+            best = max(best, score)
+            chosen = weights if score >= best - error else chosen
+    return chosen

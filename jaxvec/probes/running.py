@@ -86,9 +86,11 @@ def attempt(
     task: Task = kind.of(options, vectors, sets.train)
     dev = task.inputs(vectors, sets.dev)
 
-    def merit(weights: Any) -> float:
+    def merit(weights: Any) -> tuple[float, float]:
         tallies = scoring.tallies(options.task, sets.dev, task.predict(weights, dev, sets.dev))
-        return float(statistics.ratio(*tallies[scoring.MAIN[options.task][0]]))
+        right, totals = tallies[scoring.MAIN[options.task][0]]
+        score = float(statistics.ratio(right, totals))
+        return score, (score * (1 - score) / max(1, totals.sum())) ** 0.5
 
     train = task.inputs(vectors, sets.train), task.targets(sets.train)
     weights = loop.fit(task, *train, seed, merit, on_step)
