@@ -1,5 +1,6 @@
 import gc
 import os
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from jaxvec.text.corpus import encode
 # Many tests ask for several devices. JAX_PLATFORMS=cuda runs the others on a GPU.
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 # Compiling takes most of the time, and these programs are too short to repay optimising.
-os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+# The older emitters compile a third faster, and later versions have no such flag.
+older = " --xla_cpu_use_fusion_emitters=false" * version("jaxlib").startswith("0.10.")
+os.environ.setdefault("XLA_FLAGS", f"--xla_backend_optimization_level=0{older}")
 gc.set_threshold(200_000)  # As the command does.
 
 

@@ -163,7 +163,10 @@ def test_a_corpus_without_pairs_is_refused():
     ("options", "message"),
     [
         ({"dim": 2 * 10**9}, "GB of memory.*--dim"),
-        ({"batch_size": 2**22, "negatives": 1000, "shared_negatives": 0}, "--batch_size"),
+        (
+            {"batch_size": 2**22, "negatives": 20, "shared_negatives": 0, "dim": 1000},
+            "--batch_size",
+        ),
         ({"tokenizer": "words"}, "verbatim"),
         ({"batch_size": 8, "tile_size": 16}, "at least --tile_size"),
         ({"halo": False, "tile_size": 4}, "--nohalo needs"),
