@@ -47,6 +47,13 @@ def write_npz(path: Path, arrays: Mapping[str, Any]) -> None:
         np.savez(_Forward(stream), **arrays)
 
 
+def write_sparse(path: Path, matrix: Any) -> None:
+    from scipy.sparse import save_npz
+
+    with files.writing(path) as stream:
+        save_npz(stream, matrix, compressed=False)
+
+
 class _Forward(io.RawIOBase):
     """Only writes.
 

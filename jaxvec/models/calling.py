@@ -4,7 +4,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -45,6 +45,7 @@ def _tried(
     return call_loss(loss, arguments, {"negatives": 5, **noise})
 
 
+@cache  # A sweep trains with one loss many times.
 def refuse_mistakes(loss: Callable, contexts: int, draws: int) -> None:
     """Two usual ones would train bad vectors without a sign: a mean, and unweighted terms."""
     generator = np.random.default_rng(0)

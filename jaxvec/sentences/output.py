@@ -6,7 +6,7 @@ from typing import Any
 from scipy import sparse
 
 from jaxvec import files
-from jaxvec.arrays import write_npy, write_npz
+from jaxvec.arrays import write_npy, write_npz, write_sparse
 from jaxvec.errors import JaxvecError
 from jaxvec.vectors.formats import fields, text
 from jaxvec.vectors.search import dense
@@ -27,11 +27,10 @@ def write(path: Path, matrix: Any) -> None:
         raise JaxvecError(f"These rows are sparse, of shape {matrix.shape}. Name the output .npz.")
     if suffix == ".npy":
         write_npy(path, dense(matrix))
-    elif suffix == ".npz" and not is_sparse:
-        write_npz(path, {"vectors": matrix})
+    elif suffix == ".npz" and is_sparse:
+        write_sparse(path, matrix)
     elif suffix == ".npz":
-        with files.writing(path) as stream:
-            sparse.save_npz(stream, matrix, compressed=False)
+        write_npz(path, {"vectors": matrix})
     else:
         with files.writing(path) as stream:
             for _, band in fields.bands(matrix):

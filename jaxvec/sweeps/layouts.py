@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
 from jaxvec.sweeps.cells import Cell
+from jaxvec.sweeps.rows import EDITED
 from jaxvec.tables import aligned
 
 if TYPE_CHECKING:
@@ -21,11 +22,6 @@ _TESTS = {
     "mcnemar": "McNemar's exact test over items",
     "paired_t": "a paired t-test over items",
     "paired_bootstrap": "a paired bootstrap over items",
-}
-_EDITED = {
-    "corpus_sha256": "a corpus that changed",
-    "init_sha256": "starting vectors that changed",
-    "functions_sha256": "a loss or schedule that was edited",
 }
 
 
@@ -96,7 +92,7 @@ def _notes(report: "Report", mark: str) -> list[str]:
         notes.append(f"{mark} marks the row to compare with. No difference could be tested.")
     notes += [
         f"{name} tells apart versions of {what}, in the order that they first ran."
-        for name, what in _EDITED.items()
+        for name, what in EDITED.items()
         if name in report.flags
     ]
     if options.tune:

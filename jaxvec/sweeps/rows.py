@@ -9,6 +9,13 @@ from jaxvec.evaluation.outcomes import Outcome
 from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest
 from jaxvec.vectors import workdir
 
+# The digests that tell rows apart where their flags do not, and what each is of.
+EDITED = {
+    "corpus_sha256": "a corpus that changed",
+    "init_sha256": "starting vectors that changed",
+    "functions_sha256": "a loss or schedule that was edited",
+}
+
 
 class Run(NamedTuple):
     trial: str
@@ -35,7 +42,7 @@ def rows_of(store: Store) -> list[Row]:
     rows = [_row(store, group) for group in groups.values()]
     settings = [first.settings | _short(first.inputs) for first, *_ in groups.values()]
     names = _telling(entries)
-    for extra in "corpus_sha256", "init_sha256", "functions_sha256":
+    for extra in EDITED:
         if len({digest([each.get(name) for name in names]) for each in settings}) < len(rows):
             names += differing(settings, [extra])
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from jaxvec import files
-from jaxvec.arrays import write_npy
+from jaxvec.arrays import write_npy, write_sparse
 from jaxvec.errors import BusyError, JaxvecError
 from jaxvec.tool_options import LoadOptions
 from jaxvec.user_losses import BUILT_IN
@@ -232,10 +232,7 @@ def finish(folder: Path, vectors: Vectors, arrays: Mapping[str, np.ndarray]) -> 
         write_json(folder / PHRASES, vectors.trained.phrases)
     for name, array in arrays.items():
         write_npy(folder / f"{name}.npy", array)
-    if not vectors.sparse:
+    if vectors.sparse:
+        write_sparse(folder / SPARSE_VECTORS, vectors.matrix)
+    else:
         write_npy(folder / VECTORS, vectors.matrix)
-        return
-    from scipy.sparse import save_npz
-
-    with files.writing(folder / SPARSE_VECTORS) as stream:
-        save_npz(stream, vectors.matrix, compressed=False)
