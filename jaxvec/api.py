@@ -10,8 +10,9 @@ from jaxvec import reading, run
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike, path_of
+from jaxvec.incidental_options import CacheOptions
 from jaxvec.recipes import Job, counts
-from jaxvec.run_options import COUNTED, TEXT_ONLY, CacheOptions, CorpusOptions, WindowOptions
+from jaxvec.run_options import COUNTED, TEXT_ONLY, CorpusOptions, WindowOptions
 from jaxvec.text.corpus import Corpus, Source, encode, paths_in
 from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.earlier import Earlier

@@ -8,21 +8,18 @@ from typing import Any
 
 from jaxvec import user_losses
 from jaxvec.errors import JaxvecError
+from jaxvec.incidental_options import CacheOptions, HostOptions, RuntimeOptions, WatchOptions
 from jaxvec.options import Options, refuse_unknown
 from jaxvec.run_options import (
     PAIRED,
-    CacheOptions,
     CorpusOptions,
     FactorOptions,
     GloveOptions,
-    HostOptions,
     ModelOptions,
     NoiseOptions,
     OptimizerOptions,
-    RuntimeOptions,
     SubwordOptions,
     ThoughtOptions,
-    WatchOptions,
     WindowOptions,
 )
 

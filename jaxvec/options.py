@@ -1,4 +1,4 @@
-"""How an option is declared and checked. `run_options.py` and `tool_options.py` declare them."""
+"""How an option is declared and checked. The `*_options.py` files declare them."""
 
 import dataclasses
 import difflib

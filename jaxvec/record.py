@@ -12,7 +12,8 @@ from jaxvec import __version__, user_losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike, path_of
-from jaxvec.run_options import INCIDENTAL, TRAINED
+from jaxvec.incidental_options import INCIDENTAL
+from jaxvec.run_options import TRAINED
 from jaxvec.text.corpus import Corpus
 from jaxvec.vectors import workdir
 from jaxvec.vectors.cooccurrence import Cooccurrence

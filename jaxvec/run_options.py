@@ -1,6 +1,5 @@
-"""Every option of a run, defined once. Each is a flag and a keyword. Imports no JAX."""
+"""The options that make a run what it is. Each is a flag and a keyword. Imports no JAX."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -19,7 +18,7 @@ TRAINED = (*PREDICTING, "glove")
 
 PAIRED = ("dependency", "pairs")  # Contexts that are no words of the vocabulary.
 
-_IN_TEXT = {"context": ("symmetric", "left", "right", "line")}
+IN_TEXT = {"context": ("symmetric", "left", "right", "line")}
 _WORD2VEC = {"model": WORD2VEC}
 _COUNTED = {"model": COUNTED}
 _TRAINED = {"model": TRAINED}
@@ -57,7 +56,7 @@ class CorpusOptions(TextOptions):
         "`words` normalises, lower-cases and drops punctuation; `simplified` also folds "
         "Chinese to that script; `whitespace` only splits.",
         choices=("words", "simplified", "whitespace"),
-        only={"context": (*_IN_TEXT["context"], "dependency")},
+        only={"context": (*IN_TEXT["context"], "dependency")},
     )
     min_count: int = option(5, "Rarer words get no vector.", low=1, by_model=dict.fromkeys(BAGS, 1))
     max_vocab: int | None = option(
@@ -67,11 +66,11 @@ class CorpusOptions(TextOptions):
     unknown: str | None = option(
         None,
         "Map rare words to this token instead of dropping them.",
-        only={"model": (*PREDICTING, *COUNTED), **_IN_TEXT},
+        only={"model": (*PREDICTING, *COUNTED), **IN_TEXT},
         by_model={"skip_thought": "<unk>"},
     )
     phrases: int = option(
-        0, "Passes that join pairs of words, as in new_york.", low=0, high=8, only=_IN_TEXT
+        0, "Passes that join pairs of words, as in new_york.", low=0, high=8, only=IN_TEXT
     )
     phrase_score: str = option(
         "word2phrase",
@@ -91,7 +90,7 @@ class WindowOptions(Options):
         "symmetric",
         "Where a word's contexts lie; `line` is all of its line, as for baskets of items. "
         "`dependency` reads the corpus as CoNLL-U, and `pairs` as lines of a word and its context.",
-        choices=(*_IN_TEXT["context"], *PAIRED),
+        choices=(*IN_TEXT["context"], *PAIRED),
         only={"model": (*WORD2VEC, *COUNTED)},
     )
     window: int = option(
@@ -136,12 +135,12 @@ class ModelOptions(Options):
     init_from: str | None = option(
         None,
         "Start from this workdir or vector file, and keep all its words.",
-        only={"model": (*WORD2VEC, "glove"), "subwords": (False,), **_IN_TEXT},
+        only={"model": (*WORD2VEC, "glove"), "subwords": (False,), **IN_TEXT},
     )
     add_context: bool = option(
         False,
         "Give each word's vector plus its vector as a context.",
-        only={"model": ("glove", "svd"), **_IN_TEXT},
+        only={"model": ("glove", "svd"), **IN_TEXT},
         by_model={"glove": True},
     )
     cbow_gradient: str = option(
@@ -289,133 +288,9 @@ class OptimizerOptions(Options):
     halo: bool | None = option(
         None,
         "Score the pairs that cross a tile's edge, instead of weighting up those inside it.",
-        only={"model": ("skipgram",), **_IN_TEXT},
+        only={"model": ("skipgram",), **IN_TEXT},
     )
     max_move: float = option(
         1.0, "Farthest that a row moves in one step; 0 for no cap.", low=0, only=_TRAINED
     )
     seed: int = option(0, "Seed of everything random.", low=0)
-
-
-@dataclass(frozen=True)
-class AnalogyOptions(Options):
-    analogy_method: str = option(
-        "3cosadd", "How an analogy is answered.", choices=("3cosadd", "3cosmul"), only=_TRAINED
-    )
-
-
-@dataclass(frozen=True)
-class EncoderOptions(Options):
-    encoder: str | None = option(
-        None,
-        "How a sentence becomes a vector: by the run's own model, or else as a mean.",
-        choices=("mean", "tfidf_mean", "sif", "ids", "one_hot", *BAGS, "doc2vec", "skip_thought"),
-        only=_TRAINED,
-    )
-
-
-@dataclass(frozen=True)
-class ScoreOptions(AnalogyOptions, EncoderOptions):
-    relatedness: tuple[str, ...] = option(
-        (), "A file of scored sentence pairs; may be repeated.", only=_TRAINED
-    )
-    similarity: tuple[str, ...] = option(
-        (),
-        "A file of scored word pairs, `wordsim353` or `simlex999`; may be repeated.",
-        only=_TRAINED,
-    )
-    analogy: tuple[str, ...] = option(
-        (), "A file of four-word analogies, or `google`; may be repeated.", only=_TRAINED
-    )
-    restrict_vocab: int = option(
-        300_000, "Score only this many of the most frequent words.", low=1, only=_TRAINED
-    )
-
-
-@dataclass(frozen=True)
-class RuntimeOptions(Options):
-    devices: int | None = option(
-        None,
-        "Cores or accelerators to train on, in all processes.",
-        low=1,
-        high=4096,
-        only=_TRAINED,
-    )
-    parallel: str | None = option(
-        None,
-        "`replicas` merge now and then; `exact` splits one copy of the tables across the devices.",
-        choices=("replicas", "exact"),
-        only=_TRAINED,
-    )
-    deterministic: bool = option(
-        False, "Repeat bit for bit on a GPU too, more slowly.", only=_TRAINED
-    )
-    checkpoint_seconds: float = option(300.0, "Time between two checkpoints.", low=0, only=_TRAINED)
-    progress: bool = option(True, "Show counts and a progress bar on standard error.")
-
-
-@dataclass(frozen=True)
-class HostOptions(Options):
-    coordinator: str | None = option(None, "HOST:PORT of process 0, to join others.", only=_TRAINED)
-    processes: int | None = option(None, "How many processes join there.", low=1, only=_TRAINED)
-    process_id: int | None = option(None, "Which of them this is, from 0.", low=0, only=_TRAINED)
-    cluster: str | None = option(
-        None,
-        "Take those three from this kind of cluster.",
-        choices=("slurm", "ompi", "k8s", "gcetpu", "gketpu"),
-        only=_TRAINED,
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        given = [each is not None for each in (self.coordinator, self.processes, self.process_id)]
-        if any(given) and not all(given) and not self.cluster:
-            raise JaxvecError(
-                "Give --coordinator, --processes and --process_id together, or --cluster."
-            )
-        if self.coordinator is not None and not re.fullmatch(r".+:\d{1,5}", self.coordinator):
-            raise JaxvecError(f"--coordinator must be HOST:PORT, not {self.coordinator!r:.60}.")
-        if (self.process_id or 0) >= (self.processes or 2**31):
-            raise JaxvecError(f"--process_id counts from 0, so it must be below {self.processes}.")
-
-    @property
-    def several(self) -> bool:
-        return bool(self.coordinator or self.cluster)
-
-
-@dataclass(frozen=True)
-class WatchOptions(ScoreOptions):
-    held_out: tuple[str, ...] = option(
-        (),
-        "Text whose loss is reported during training.",
-        only={"model": (*WORD2VEC, "glove", "skip_thought"), **_IN_TEXT},
-    )
-    score_every: float = option(
-        1.0, "Epochs between two such reports.", positive=True, only=_TRAINED
-    )
-    tensorboard: bool = option(
-        False, "Also write metrics and scores for TensorBoard.", only=_TRAINED
-    )
-
-    @property
-    def scored(self) -> bool:
-        return bool(self.held_out or self.similarity or self.analogy or self.relatedness)
-
-
-@dataclass(frozen=True)
-class CacheOptions(Options):
-    memory_gb: float = option(
-        2.0, "Memory for counting; more is spilled to disk.", low=1e-4, only=_COUNTED
-    )
-    cache_dir: str | None = option(
-        None, "Where counts are kept: $JAXVEC_CACHE, or the user's cache folder.", only=_COUNTED
-    )
-    cache_gb: float = option(10.0, "Room for older counts there.", low=0, only=_COUNTED)
-
-
-# No part of a run's identity: these may change when it resumes.
-INCIDENTAL = [
-    name
-    for group in (RuntimeOptions, HostOptions, WatchOptions, CacheOptions)
-    for name in group.names()
-]

@@ -1,4 +1,4 @@
-"""The options of everything but a run, whose own are in `run_options.py`."""
+"""The options of everything but a run."""
 
 import re
 from collections.abc import Mapping
@@ -6,8 +6,9 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from jaxvec.errors import JaxvecError
+from jaxvec.incidental_options import EncoderOptions, ScoreOptions
 from jaxvec.options import Options, option
-from jaxvec.run_options import EncoderOptions, ScoreOptions, TextOptions
+from jaxvec.run_options import TextOptions
 
 
 @dataclass(frozen=True)

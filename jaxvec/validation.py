@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from jaxvec.config import Config
 from jaxvec.evaluation import outcomes, scores
+from jaxvec.incidental_options import ScoreOptions
 from jaxvec.recipes import Job
 from jaxvec.recipes.session import Training
-from jaxvec.run_options import ScoreOptions
 from jaxvec.text import vocabulary
 from jaxvec.text.corpus import encode
 from jaxvec.tool_options import EvaluationOptions

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jaxvec
-from jaxvec import run_options, tool_options
+from jaxvec import incidental_options, run_options, tool_options
 from jaxvec.cli.main import run
 from jaxvec.options import Options
 from jaxvec.training import devices
@@ -46,7 +46,7 @@ def test_every_option_is_listed():
     page = (DOCS / "options.md").read_text("utf-8")
     groups = [
         g
-        for g in (vars(run_options) | vars(tool_options)).values()
+        for g in (vars(run_options) | vars(incidental_options) | vars(tool_options)).values()
         if isinstance(g, type) and issubclass(g, Options)
     ]
     names = {field.name for group in groups for field in dataclasses.fields(group)}

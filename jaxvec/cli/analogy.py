@@ -2,7 +2,7 @@
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.run_options import AnalogyOptions
+from jaxvec.incidental_options import AnalogyOptions
 from jaxvec.tool_options import LoadOptions, QueryOptions
 
 USAGE = "jaxvec analogy VECTORS A B C (such as: man king woman)"

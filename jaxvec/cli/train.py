@@ -6,8 +6,8 @@ import jaxvec
 from jaxvec.cli.parsing import parse, peek, require
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
+from jaxvec.incidental_options import CacheOptions
 from jaxvec.options import Options, option
-from jaxvec.run_options import CacheOptions
 
 USAGE = "jaxvec train --corpus=PATH --workdir=DIR [flags] (quote a glob, or repeat --corpus)"
 

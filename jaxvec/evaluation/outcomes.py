@@ -9,7 +9,7 @@ import numpy as np
 from jaxvec import sentences
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import datasets
-from jaxvec.run_options import ScoreOptions
+from jaxvec.incidental_options import ScoreOptions
 from jaxvec.thesaurus.wordnet import Baseline
 from jaxvec.tool_options import EncodeOptions, EvaluationOptions
 from jaxvec.vectors import search

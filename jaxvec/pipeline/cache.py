@@ -12,10 +12,10 @@ from scipy.sparse import csr_array
 
 from jaxvec import files
 from jaxvec.errors import JaxvecError
+from jaxvec.incidental_options import CacheOptions
 from jaxvec.pipeline import cells
 from jaxvec.pipeline.cells import Cells
 from jaxvec.pipeline.counting import Budget
-from jaxvec.run_options import CacheOptions
 
 _FOLDER = "counts-1"  # The number is the version of the layout.
 _ENTRY = re.compile(r"([0-9a-f]{64})(\.partial)?")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxvec.config import Config
-from jaxvec.run_options import INCIDENTAL
+from jaxvec.incidental_options import INCIDENTAL
 from jaxvec.text.vocabulary import Vocabulary
 from jaxvec.vectors.earlier import Earlier
 from jaxvec.vectors.space import Vectors

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from jaxvec import progress
 from jaxvec.config import Config
+from jaxvec.incidental_options import CacheOptions
 from jaxvec.pipeline import cache, counting
 from jaxvec.pipeline.window import Window, keep_probabilities
-from jaxvec.run_options import CacheOptions
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.pairs import Pairs
 from jaxvec.vectors import stanford

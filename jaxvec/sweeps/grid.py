@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from jaxvec import user_losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
+from jaxvec.incidental_options import INCIDENTAL, ScoreOptions
 from jaxvec.options import refuse_unknown
-from jaxvec.run_options import BAGS, INCIDENTAL, TRAINED, ScoreOptions
+from jaxvec.run_options import BAGS, TRAINED
 from jaxvec.sweeps.store import SCORING
 from jaxvec.tool_options import LoadOptions
 

@@ -8,7 +8,8 @@ from jaxvec import api, progress, reading, record
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes
 from jaxvec.files import PathLike, path_of
-from jaxvec.run_options import TEXT_ONLY, TRAINED, CorpusOptions, ScoreOptions
+from jaxvec.incidental_options import ScoreOptions
+from jaxvec.run_options import TEXT_ONLY, TRAINED, CorpusOptions
 from jaxvec.sweeps import grid, probing, workers
 from jaxvec.sweeps.reports import Report, report
 from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest

@@ -13,7 +13,7 @@ from jax.experimental import multihost_utils
 
 from jaxvec import parallel
 from jaxvec.errors import JaxvecError
-from jaxvec.run_options import HostOptions
+from jaxvec.incidental_options import HostOptions
 
 _HEARTBEAT_SECONDS = 30  # Of silence, after which a process is taken for dead.
 _LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\]):\d+")

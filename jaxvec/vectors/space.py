@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jaxvec.errors import JaxvecError, UnknownWordError
-from jaxvec.run_options import AnalogyOptions
+from jaxvec.incidental_options import AnalogyOptions
 from jaxvec.text.tokenizers import TOKENIZERS
 from jaxvec.text.vocabulary import Word
 from jaxvec.tool_options import QueryOptions
