@@ -13,12 +13,17 @@ from jaxvec.vectors.pictures.maps import Map
 from jaxvec.vectors.space import Vectors
 
 _NEIGHBORS = 10
+_MOST_OTHERS = 200_000  # Words that the search knows of, though they are not on the map.
 
 
 def write(path: Path, words: Map, vectors: Vectors, title: str) -> None:
     """A word's neighbours are those among all the vectors, on the map or not."""
     shown = [vectors.words[row] for row in words.picked.rows]
+    on_map = set(words.picked.rows)
+    listed = enumerate(vectors.words[:_MOST_OTHERS])
     data = {
+        "others": [str(word) for row, word in listed if row not in on_map],
+        "unlisted": max(0, len(vectors) - _MOST_OTHERS),
         "words": list(map(str, shown)),
         "labels": words.labels,
         "points": words.points.astype(float).round(4).tolist(),
