@@ -17,7 +17,7 @@ from pathlib import Path
 from absl import flags
 from measuring import FLAGS, cost, jaxvec_command, run, write_tokens
 
-from jaxvec.vectors import workdir
+from jaxvec import owned
 
 flags.DEFINE_list("models", ["skipgram", "glove"], "The models to run.")
 flags.DEFINE_integer("kills", 20, "Of each model's run.")
@@ -38,9 +38,9 @@ def kill_once(command: list[str], folder: Path, delay: float, in_save: bool) -> 
             time.sleep(0.002)
 
     began, process = time.time(), subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    wait_for(lambda: written(folder, workdir.METRICS, began))
+    wait_for(lambda: written(folder, owned.METRICS, began))
     resumed = time.time()
-    wait_for(lambda: written(folder, workdir.METRICS, resumed))
+    wait_for(lambda: written(folder, owned.METRICS, resumed))
     time.sleep(delay)
     wait_for(lambda: not in_save or written(folder, "checkpoints/*tmp*", began))
     process.kill()
@@ -57,7 +57,7 @@ def main() -> None:
             whole, cut = Path(name, model), Path(name, f"{model}-cut")
             options = {"corpus": tokens, "model": model}
             cost(jaxvec_command("train", options | {"workdir": whole}, FLAGS.flag))
-            seconds = json.loads((whole / workdir.METRICS).read_text().splitlines()[-1])["seconds"]
+            seconds = json.loads((whole / owned.METRICS).read_text().splitlines()[-1])["seconds"]
             command = jaxvec_command(
                 "train", options | {"workdir": cut, "checkpoint_seconds": 0}, FLAGS.flag
             )
@@ -65,9 +65,9 @@ def main() -> None:
             in_saves = sum(
                 kill_once(command, cut, delay, n % 2 == 1) for n, delay in enumerate(delays)
             )
-            reached = json.loads((cut / workdir.METRICS).read_text().splitlines()[-1])["epoch"]
+            reached = json.loads((cut / owned.METRICS).read_text().splitlines()[-1])["epoch"]
             cost(command)
-            if len({(each / workdir.VECTORS).read_bytes() for each in (whole, cut)}) > 1:
+            if len({(each / owned.VECTORS).read_bytes() for each in (whole, cut)}) > 1:
                 sys.exit(f"{model}: the vectors differ.")
             kills = f"{FLAGS.kills} kills, {in_saves} in saves, the last at epoch {reached:.1f}"
             print(f"{model}: identical after {kills}.", flush=True)

@@ -112,7 +112,7 @@ def scores(path: Path) -> tuple[float, float]:
     def score(kind: str, restrict_vocab: int) -> float:
         if not FLAGS[kind].value:
             return np.nan
-        options = {kind: FLAGS[kind].value, "restrict_vocab": restrict_vocab}
+        options = {kind: FLAGS[kind].value, "restrict_vocab": restrict_vocab, "progress": False}
         value = jaxvec.evaluate(vectors, **options)[0].value
         return np.nan if value is None else value
 

@@ -19,6 +19,7 @@ from absl import flags
 from jax.sharding import PartitionSpec
 from measuring import FLAGS, cost, jaxvec_command, run, scores, write_tokens
 
+from jaxvec import owned
 from jaxvec.training import checkpoints, devices, placement, replicas
 from jaxvec.training.optimizers import OPTIMIZERS
 from jaxvec.training.rounds import Layout
@@ -31,7 +32,7 @@ flags.DEFINE_integer("seed", 0, "Of every run.")
 
 def merging_seconds(folder: Path, count: int, optimizer: str) -> float:
     """Repeats all of a run's merges on its tables, with no training in between."""
-    state = checkpoints.restore(workdir.checkpoints_in(folder / workdir.CHECKPOINTS)[0])
+    state = checkpoints.restore(workdir.checkpoints_in(folder / owned.CHECKPOINTS)[0])
     assert state
     mesh, own = devices.cpu_mesh(count), PartitionSpec(replicas.AXIS)
     carry: Any = placement.place(Layout(mesh, False, 0), state.tables)
@@ -56,10 +57,8 @@ def main() -> None:
             folder = Path(name, f"{model}-{count}")
             options = {"corpus": tokens, "workdir": folder, "model": model, "devices": count}
             cost(jaxvec_command("train", options | {"seed": FLAGS.seed}, FLAGS.flag))
-            record = json.loads((folder / workdir.RECORD).read_bytes())
-            seconds = json.loads((folder / workdir.METRICS).read_bytes().splitlines()[-1])[
-                "seconds"
-            ]
+            record = json.loads((folder / owned.RECORD).read_bytes())
+            seconds = json.loads((folder / owned.METRICS).read_bytes().splitlines()[-1])["seconds"]
             mode, merging = record["runtime"]["parallel"], ""
             if mode == "replicas" and count > 1:
                 spent = merging_seconds(folder, count, record["options"]["optimizer"])

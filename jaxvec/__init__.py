@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from jaxvec import forks as forks  # It must be there before the process is forked.
+
 if TYPE_CHECKING:
     from jaxvec import losses as losses
     from jaxvec.api import batches as batches
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from jaxvec.vectors.space import Vectors as Vectors
     from jaxvec.vectors.workdir import load as load
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 _HOMES = {
     "train": "api",

@@ -6,13 +6,13 @@ JAX is imported only by the models that train, so counting and factorising never
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
-from jaxvec import reading, run
+from jaxvec import forks, reading, run, user_losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike, path_of
 from jaxvec.incidental_options import CacheOptions
 from jaxvec.recipes import Job, counts
-from jaxvec.run_options import COUNTED, TEXT_ONLY, CorpusOptions, WindowOptions
+from jaxvec.run_options import COUNTED, TEXT_ONLY, TRAINED, CorpusOptions, WindowOptions
 from jaxvec.text.corpus import Corpus, Source, encode, paths_in
 from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.earlier import Earlier
@@ -38,7 +38,10 @@ def train(
         very run, that is resumed or returned. With None only the cache of counts is written.
       **options: any flag of `jaxvec train`; `docs/options.md` lists them.
     """
+    user_losses.forget_files()
     config, foreign = _config(corpus, options)
+    if config.model.model in TRAINED:
+        forks.refuse_inherited_jax()
     if workdir is None and config.watch.tensorboard:
         raise JaxvecError("tensorboard needs a workdir to write to.")
     earlier = Earlier.named(config.model.init_from)
@@ -100,6 +103,7 @@ def batches(corpus: Source, **options: Any) -> "Stream":
     """
     from jaxvec.recipes import word2vec
 
+    forks.refuse_inherited_jax()
     config, _ = _config(corpus, options)
     _refuse_others(options, _STREAMING, "a stream of batches")
     if config.paired:

@@ -2,7 +2,6 @@
 
 import io
 import mmap
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -10,22 +9,15 @@ from typing import IO, Any
 import numpy as np
 
 from jaxvec import files
-from jaxvec.errors import JaxvecError
 
 
 def mapped(parts: Iterable[np.ndarray], width: int, scratch: Path | None) -> np.ndarray:
     """Writes rows of int32 to a temporary file, and maps it."""
-    try:
-        with tempfile.TemporaryFile(dir=scratch) as file:
-            file.writelines(each.ravel().data for each in parts)
-            file.flush()
-            flat = np.memmap(file, np.int32, "r") if file.tell() else np.zeros(0, np.int32)
-            return np.asarray(flat).reshape(-1, width)
-    except OSError as error:
-        raise JaxvecError(
-            f"Cannot write the training examples to {scratch or tempfile.gettempdir()}: "
-            f"{error.strerror}. Make room there, or choose another --workdir."
-        ) from error
+    with files.scratch_file(scratch) as file:
+        file.writelines(each.ravel().data for each in parts)
+        file.flush()
+        flat = np.memmap(file, np.int32, "r") if file.tell() else np.zeros(0, np.int32)
+        return np.asarray(flat).reshape(-1, width)
 
 
 def page_out(array: Any) -> None:

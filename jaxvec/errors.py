@@ -11,8 +11,16 @@ class UnknownWordError(JaxvecError, KeyError):
     __str__ = ValueError.__str__  # KeyError would put the message in quotes.
 
 
-class DivergedError(JaxvecError):
+class FailedRunError(JaxvecError):
+    """Training gave no result, and the same run would end the same way again."""
+
+
+class DivergedError(FailedRunError):
     """Training blew up, and no result was saved."""
+
+
+class NothingLearnedError(FailedRunError):
+    """Training left the vectors as they began, and no result was saved."""
 
 
 class BusyError(JaxvecError):
@@ -25,4 +33,7 @@ class Stopped(KeyboardInterrupt):
     def __init__(self, epoch: float | None, signal: int | None) -> None:
         saved = "" if epoch is None else f" and saved at epoch {epoch:.2f}"
         super().__init__(f"Stopped{saved}. The same command resumes.")
-        self.signal = signal
+        self.epoch, self.signal = epoch, signal
+
+    def __reduce__(self) -> tuple:
+        return Stopped, (self.epoch, self.signal)

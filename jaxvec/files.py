@@ -1,21 +1,24 @@
 """Reading users' files, compressed or not, and writing results whole or not at all."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
 import os
 import re
+import tempfile
 import threading
 import uuid
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from jaxvec import owned, signals
 from jaxvec.errors import JaxvecError
 
 PathLike = str | os.PathLike[str]
@@ -29,6 +32,7 @@ _UNREADABLE = (
     zipfile.BadZipFile,
     NotImplementedError,
 )
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 _LONGEST_LINE = 2**24
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
@@ -59,8 +63,13 @@ def downloaded(name: str, url: str, checksum: str) -> Path:
         ) from error
 
 
-def refuse_existing(*paths: Path) -> None:
-    for path in filter(Path.exists, paths):
+def refuse_taken(path: Path, overwrite: bool) -> None:
+    """Refuses an output that would take the place of something that must stay."""
+    if owner := owned.owner(path):
+        raise JaxvecError(f"{path} is a name that {owner} needs. Choose another.")
+    if path.exists() and not path.is_file():
+        raise JaxvecError(f"Cannot write {path}: it is a folder, a pipe or a device, not a file.")
+    if path.exists() and not overwrite:
         raise JaxvecError(f"{path} exists. Choose another name, or pass --overwrite.")
 
 
@@ -68,11 +77,54 @@ def free(given: PathLike, overwrite: bool) -> Path:
     """The path of an output, if it may be written. Ask before the work, not only after it."""
     if not (path := path_of(given)).parent.is_dir() or path.is_dir():
         raise JaxvecError(f"Cannot write {path}: give a file's name, in a folder that exists.")
+    refuse_taken(path, overwrite)
     if not os.access(path.parent, os.W_OK):
         raise JaxvecError(f"Cannot write {path}: its folder is read-only.")
-    if not overwrite:
-        refuse_existing(path)
     return path
+
+
+def all_free(given: Mapping[str, PathLike | None], overwrite: bool) -> None:
+    """`free` for a command's outputs, by their flags. No two may be the same file."""
+    flags: dict[Path, str] = {}
+    for flag, name in given.items():
+        if name and (other := flags.setdefault(free(name, overwrite).resolve(), flag)) != flag:
+            raise JaxvecError(f"Give --{other} and --{flag} different files.")
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it can be read only once, as a pipe or a terminal."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def refuse_streams(flag: str, names: Iterable[PathLike | None]) -> None:
+    """For input that is read more than once, where a second reading would hang or find nothing."""
+    for name in filter(None, names):
+        if is_stream(path_of(name)):
+            raise JaxvecError(
+                f"--{flag}={name} is a pipe, and has to be read more than once. Save it to a file."
+            )
+
+
+@contextmanager
+def room_in(folder: Path | None) -> Iterator[None]:
+    """Names the folder, or else the temporary one, when what is written there does not fit."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        other = "choose another --workdir" if folder else "name another folder in $TMPDIR"
+        raise JaxvecError(
+            f"Cannot write in {folder or tempfile.gettempdir()}: {error.strerror}. "
+            f"Make room there, or {other}."
+        ) from error
+
+
+@contextmanager
+def scratch_file(folder: Path | None) -> Iterator[IO[bytes]]:
+    """A file with no name in `folder`, or else in the temporary one."""
+    with room_in(folder), tempfile.TemporaryFile(dir=folder) as file:
+        yield file
 
 
 @contextmanager
@@ -151,19 +203,24 @@ def durable(path: Path) -> Iterator[IO[bytes]]:
 @contextmanager
 def writing(path: Path, parents: bool = False) -> Iterator[IO[bytes]]:
     """Opens a file that takes the place of `path` only once it is complete."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    target = path.resolve()  # A link stays one, and the file that it leads to is replaced.
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        if parents:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        with durable(partial) as raw:
-            if compressed := _OPENERS.get(path.suffix.lower()):
-                with compressed(raw, "wb") as stream:
-                    yield stream
-            else:
-                yield raw
-        partial.replace(path)
+        with signals.cleaning(lambda: remove(partial)):
+            if parents:
+                target.parent.mkdir(parents=True, exist_ok=True)
+            with durable(partial) as raw:
+                if compressed := _OPENERS.get(path.suffix.lower()):
+                    with compressed(raw, "wb") as stream:
+                        yield stream
+                else:
+                    yield raw
+            partial.replace(target)
     except OSError as error:
         raise JaxvecError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
+
+
+def remove(path: Path) -> None:
+    """Deletes a file that was left over, if it is there and can be deleted."""
+    with suppress(OSError):
+        path.unlink()

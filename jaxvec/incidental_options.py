@@ -28,7 +28,24 @@ class EncoderOptions(Options):
 
 
 @dataclass(frozen=True)
-class ScoreOptions(AnalogyOptions, EncoderOptions):
+class ColumnOptions(Options):
+    word_columns: str | None = option(
+        None,
+        "The columns of a pair or an analogy, by name or from 1, as 2,3.",
+        only=_TRAINED,
+    )
+    score_column: str | int | None = option(
+        None, "The column of a pair's score, by name or from 1.", only=_TRAINED
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.word_columns is not None and self.word_columns.count(",") not in (1, 3):
+            raise JaxvecError("--word_columns takes two columns between commas, or four.")
+
+
+@dataclass(frozen=True)
+class ScoreOptions(AnalogyOptions, EncoderOptions, ColumnOptions):
     relatedness: tuple[str, ...] = option(
         (), "A file of scored sentence pairs; may be repeated.", only=_TRAINED
     )

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxvec import files
+from jaxvec import files, owned
 from jaxvec.vectors import workdir
 
 
@@ -16,7 +16,10 @@ class Journal(NamedTuple):
 
     def write(self, name: str, row: Mapping[str, Any]) -> None:
         if self.folder:
-            with (self.folder / name).open("a", encoding="utf-8") as stream:
+            with (
+                files.room_in(self.folder),
+                (self.folder / name).open("a", encoding="utf-8") as stream,
+            ):
                 stream.write(json.dumps(row) + "\n")
         for tag, value in row.items() if self.board else ():
             if tag != "words" and value is not None:
@@ -29,14 +32,14 @@ def journal(folder: Path | None, tensorboard: bool, words: int) -> Iterator[Jour
     with ExitStack() as stack:
         board = None
         if folder:
-            for name in workdir.METRICS, workdir.SCORES:
+            for name in owned.METRICS, owned.SCORES:
                 _rewind(folder / name, words)
         if folder and tensorboard:
             from tensorboardX import SummaryWriter
 
             # Without a suffix, a file begun in the same second would be overwritten.
             options: Any = {"purge_step": words and words + 1, "filename_suffix": f".{words:015}"}
-            board = stack.enter_context(SummaryWriter(str(folder / workdir.TENSORBOARD), **options))
+            board = stack.enter_context(SummaryWriter(str(folder / owned.TENSORBOARD), **options))
         yield Journal(folder, board)
 
 

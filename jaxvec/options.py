@@ -7,7 +7,7 @@ import numbers
 import os
 import types
 import typing
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Container, Mapping
 from typing import Any, Self
 
 from jaxvec.errors import JaxvecError
@@ -84,7 +84,11 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
     def refuse(rule: str) -> typing.NoReturn:
         raise JaxvecError(f"--{field.name} must be {rule}, not {value!r:.60}.")
 
-    if (value is None and type(None) in others) or (callable(value) and Callable in others):
+    if hasattr(value, "shape") or hasattr(value, "as_py"):  # From NumPy, JAX, pandas or Arrow.
+        from jaxvec import objects
+
+        value = objects.scalar(value)
+    if any(isinstance(value, other) for other in others):
         return value
     if kind is tuple:
         several = value if isinstance(value, list | tuple) else [value]

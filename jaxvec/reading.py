@@ -1,8 +1,8 @@
 """How a run reads its corpus, which depends on its model and its contexts."""
 
 import dataclasses
+import functools
 import hashlib
-from collections.abc import Hashable
 
 from jaxvec import progress
 from jaxvec.config import Config
@@ -13,7 +13,7 @@ from jaxvec.text.corpus import Corpus, Source, encode
 from jaxvec.text.phrases import Passes
 
 
-def way(config: Config) -> Hashable:
+def way(config: Config) -> tuple:
     """Equal for configs under which one source gives the same corpus."""
     model, context = config.model.model, config.paired and config.window.context
     return config.corpus, config.model.init_from, model in BY_LINE and model, context
@@ -22,12 +22,13 @@ def way(config: Config) -> Hashable:
 def read(config: Config, source: Source, job: Job) -> Corpus:
     if isinstance(source, Corpus):
         return source
+    say = functools.partial(progress.say, shown=config.runtime.progress and job.leader)
     if config.paired:
         trees = config.window.context == "dependency"
-        corpus: Corpus = pairs.encode(source, config.corpus, trees, job.output)
+        corpus: Corpus = pairs.encode(source, config.corpus, trees, job.output, say)
     else:
         corpus = _text(config, source, job)
-    progress.say(corpus.describe(), config.runtime.progress and job.leader)
+    say(corpus.describe())
     return corpus
 
 

@@ -1,6 +1,7 @@
 """What a run records about itself, and whether a workdir's record is this run's."""
 
 import functools
+import glob
 import importlib.metadata
 import platform
 import re
@@ -11,20 +12,22 @@ from typing import Any
 from jaxvec import __version__, user_losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
-from jaxvec.files import PathLike, path_of
+from jaxvec.files import path_of
 from jaxvec.incidental_options import INCIDENTAL
 from jaxvec.run_options import TRAINED
+from jaxvec.text import sources
 from jaxvec.text.corpus import Corpus
 from jaxvec.vectors import workdir
 from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.earlier import Earlier
+from jaxvec.vectors.space import Vectors
 
 
 def options_of(config: Config, foreign: list[str]) -> dict[str, Any]:
-    """The options that make a run what it is, as JSON values. A function is given by its name."""
+    """The options that make a run what it is, as JSON values. An object is given by its name."""
     left_out = INCIDENTAL + foreign
     options = {name: value for name, value in config.applicable().items() if name not in left_out}
-    return {name: _named(value) if callable(value) else value for name, value in options.items()}
+    return {name: _named(value) for name, value in options.items()}
 
 
 @functools.cache
@@ -33,12 +36,16 @@ def defaults() -> dict[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """One of `options_of`, with a function as its bare name."""
-    return value["function"].rpartition(":")[2] if isinstance(value, dict) else value
+    """One of `options_of`, with an object as its bare name."""
+    return next(iter(value.values())).rpartition(":")[2] if isinstance(value, dict) else value
 
 
-def _named(function: Any) -> dict[str, str]:
-    function = getattr(function, "func", function)  # A partial has no name of its own.
+def _named(value: Any) -> Any:
+    if isinstance(value, Vectors):
+        return {"vectors": repr(value)}
+    if not callable(value):
+        return value
+    function = getattr(value, "func", value)  # A partial has no name of its own.
     named = function if hasattr(function, "__qualname__") else type(function)
     return {"function": f"{named.__module__}:{named.__qualname__}"}
 
@@ -48,7 +55,7 @@ def functions_of(config: Config) -> str | None:
     loss, schedule = user_losses.bound(config.model.loss, config.own), config.optimizer.schedule
     if not loss and not callable(schedule):
         return None
-    from jaxvec.models.calling import fingerprint
+    from jaxvec.models.inspecting import fingerprint
 
     own_schedule = schedule if callable(schedule) else None
     return fingerprint(
@@ -67,17 +74,17 @@ def flags_of(config: Config, options: Mapping[str, Any], paths: list | None) -> 
         return None
     runtime = {n: v for n, v in config.applicable().items() if n in ("devices", "parallel")}
     flags = [("corpus", path) for path in paths] + list({**options, **runtime}.items())
-    return [
-        f"--{name}={_anywhere(value) if name in ('corpus', 'init_from', 'loss') else value}"
-        for name, value in flags
-        if value is not None
-    ]
+    return [f"--{name}={_anywhere(name, value)}" for name, value in flags if value is not None]
 
 
-def _anywhere(value: PathLike) -> str:
-    """A path, glob or FILE:FUNCTION that holds from any folder. A name stays as it is."""
+def _anywhere(flag: str, value: Any) -> Any:
+    """A path, glob or FILE:FUNCTION is made to hold from any folder. A name stays as it is."""
+    named = sources.is_name(value) if flag == "corpus" else value in user_losses.BUILT_IN
+    if flag not in ("corpus", "init_from", "loss") or (named and flag != "init_from"):
+        return value
     path = path_of(value)
-    return str(path.absolute() if path.exists() or set(str(path)) & set("*?[:") else value)
+    is_glob = flag == "corpus" and not path.exists()
+    return Path(glob.escape(str(Path.cwd()))) / path if is_glob else path.absolute()
 
 
 def record_of(
@@ -157,7 +164,9 @@ def refuse_other_inputs(
         "init_sha256": "the vectors in --init_from were different",
         "functions_sha256": "its loss or schedule computed something else",
     }
-    changed = [reasons[name] for name, now in digests.items() if stored.get(name, now) != now]
+    reasons["loss_sha256"] = reasons["functions_sha256"]
+    differing = (name for name, now in digests.items() if stored.get(name, now) != now)
+    changed = list(dict.fromkeys(reasons[name] for name in differing))
     refuse(folder, changed + ["its corpus was different"] * (stored["corpus"]["sha256"] != corpus))
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxvec import progress, record
+from jaxvec import owned, progress, record, user_losses
 from jaxvec.config import Config
-from jaxvec.errors import DivergedError, JaxvecError
+from jaxvec.errors import FailedRunError, JaxvecError
 from jaxvec.reading import read
 from jaxvec.recipes import Fitted, Job, counts
 from jaxvec.run_options import COUNTED
@@ -45,11 +45,13 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
             record.refuse_other_options(job.folder, stored, given)
         source = corpus if isinstance(corpus, Cooccurrence) else read(config, corpus, job)
         if job.folder and stored:
-            record.refuse_other_inputs(job.folder, stored, inputs, source.digest)
+            config = config.fill(**{name: stored["options"][name] for name in stored["automatic"]})
+            record.refuse_other_inputs(
+                job.folder, stored, inputs | _loss_as_used(config), source.digest
+            )
             if workdir.finished(job.folder):
                 progress.say(f"{job.folder} already holds this run.", config.runtime.progress)
                 return workdir.load(job.folder, config.model.loss)
-            config = config.fill(**{name: stored["options"][name] for name in stored["automatic"]})
             config = _with_stored_devices(config, stored["runtime"])
 
         job = job._replace(phrases=source.phrases, scorer=_scorer)
@@ -60,16 +62,26 @@ def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: 
         config = recipe.resolve(config, data)
         if job.output:
             facts = record.record_of(given, record.options_of(config, foreign), source)
-            _record(job.output, config, stored, facts | inputs | {"tokenizer": job.tokenizer})
+            facts |= inputs | _loss_as_used(config)
+            _record(job.output, config, stored, facts | {"tokenizer": job.tokenizer})
         try:
             fitted = recipe.fit(config, data, job)
-        except DivergedError:
+        except FailedRunError:
             if job.output:  # Nothing here is worth resuming, so the workdir is free again.
                 workdir.set_aside(job.output)
             raise
         if isinstance(source, pairs.Pairs) and job.output:
-            workdir.write_json(job.output / workdir.CONTEXT_WORDS, source.contexts.words)
+            workdir.write_json(job.output / owned.CONTEXT_WORDS, source.contexts.words)
         return _finish(config, fitted.terms or source.vocabulary, fitted, job)
+
+
+def _loss_as_used(config: Config) -> dict[str, str | None]:
+    """A digest of a user's loss with the run's own numbers of negatives, on which it may branch."""
+    if not user_losses.bound(config.model.loss, config.own):
+        return {}
+    from jaxvec.recipes import descent
+
+    return {"loss_sha256": getattr(descent.loss_of(config), "computation", None)}
 
 
 def _scorer(*arguments: Any) -> Any:
@@ -139,9 +151,10 @@ def _with_absent_words(
         if own is None:
             return None
         return np.concatenate(
-            [own, np.zeros((len(rows), *own.shape[1:]), own.dtype) if old is None else old[rows]]
+            [own, np.zeros((len(rows), *own.shape[1:]), own.dtype) if old is None else old[rows]],
+            dtype=own.dtype,
         )
 
-    words = known.words + [earlier.vectors.words[row] for row in rows]
+    words = known.words + earlier.spelled_like(known.words, rows)
     arrays = map(longer, fitted[:3], (earlier.vectors.matrix, earlier.contexts, earlier.biases))
     return Vocabulary(words, longer(known.counts, None)), Fitted._make([*arrays, *fitted[3:]])

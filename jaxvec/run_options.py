@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
 
 from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, option
@@ -33,6 +34,15 @@ _WINDOWED = {**_SUBSAMPLED, "doc2vec_mode": (None, "dm"), "context": ("symmetric
 _PHRASES = {"phrases": range(1, 9)}
 _SUBWORDS = {**_WORD2VEC, "subwords": (True,)}
 _THOUGHTS = {"model": ("skip_thought",)}
+
+
+@runtime_checkable
+class InMemory(Protocol):
+    """`jaxvec.Vectors`, which cannot be imported here."""
+
+    words: Any
+    matrix: Any
+    trained: Any
 
 
 @dataclass(frozen=True)
@@ -132,9 +142,9 @@ class ModelOptions(Options):
         only={"model": (*TRAINED, "svd")},
         by_model={"skip_thought": 128},
     )
-    init_from: str | None = option(
+    init_from: str | InMemory | None = option(
         None,
-        "Start from this workdir or vector file, and keep all its words.",
+        "Start from this workdir or vector file, or in Python these Vectors, and keep all words.",
         only={"model": (*WORD2VEC, "glove"), "subwords": (False,), **IN_TEXT},
     )
     add_context: bool = option(

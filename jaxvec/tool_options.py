@@ -52,6 +52,7 @@ class RetrofitOptions(WordNetOptions, TextOptions):
 @dataclass(frozen=True)
 class EvaluationOptions(ScoreOptions, EncodeOptions):
     sections: bool = option(True, "Also score each section of an analogy file.")
+    progress: bool = option(True, "Say on standard error which columns are taken.")
 
 
 @dataclass(frozen=True)
@@ -89,17 +90,25 @@ class ArcOptions(OutputOptions, TextOptions):
     sentence: int = option(1, "Which of the file's sentences, counted from 1.", low=1)
 
 
-_CLASSIFY = {"task": ("classify",)}
+_CLASSIFY, _IN_COLUMNS = {"task": ("classify",)}, {"task": ("classify", "ner")}
 
 
 @dataclass(frozen=True)
-class ProbeOptions(EncodeOptions):
+class ApplyOptions(TextOptions):
+    text_column: str | int | None = option(
+        None, "The column of the texts or words, by name or from 1.", only=_IN_COLUMNS
+    )
+
+
+@dataclass(frozen=True)
+class ProbeOptions(EncodeOptions, ApplyOptions):
     task: str = option("ner", "What to learn.", choices=("ner", "pos", "classify", "parse"))
     train: tuple[str, ...] = option((), "A file, folder or glob to learn from; may be repeated.")
     dev: tuple[str, ...] = option((), "To choose when to stop; or else a tenth of --train.")
     test: tuple[str, ...] = option((), "To score on; or else a fifth of --train.")
-    label_column: str | None = option(None, "A table's name or number for it.", only=_CLASSIFY)
-    text_column: str | None = option(None, "A table's name or number for it.", only=_CLASSIFY)
+    label_column: str | int | None = option(
+        None, "The column of the classes or tags, by name or from 1.", only=_IN_COLUMNS
+    )
     fine_tune: bool = option(False, "Also train the vectors of the training words.")
     tags: bool = option(True, "The parser reads the UPOS column.", only={"task": ("parse",)})
     window: int = option(

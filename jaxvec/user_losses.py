@@ -31,11 +31,17 @@ def advice(losses: Iterable[object]) -> str:
 
 @dataclasses.dataclass(frozen=True)
 class Bound:
-    """Unlike partials, two of these can be equal, and then share a compiled step."""
+    """A user's loss with its options. Two that are equal share a compiled step.
 
-    function: Callable
+    A function is no constant: the globals and attributes that it reads may change. So `identity`
+    says which it is, and `computation` is a digest of what it computed when a run began.
+    """
+
+    function: Callable = dataclasses.field(compare=False)
+    identity: int | str
     options: tuple[tuple[str, Any], ...]
     file: Path | None  # Its errors are shown as messages, since a command shows no traceback.
+    computation: str | None = None
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -49,7 +55,12 @@ class Bound:
 def bound(loss: str | Callable, own: Options) -> Bound | None:
     """A user's loss with the values of its options; None for a built-in one."""
     function, file = _resolved(loss)
-    return function and Bound(function, tuple(dataclasses.asdict(own).items()), file)
+    options = tuple(dataclasses.asdict(own).items())
+    return (
+        None
+        if function is None
+        else Bound(function, str(loss) if file else id(function), options, file)
+    )
 
 
 def options_of(loss: object, taken: Collection[str]) -> type[Options]:
@@ -97,13 +108,34 @@ def _resolved(loss: object) -> tuple[Any, Path | None]:
     return function, path
 
 
+def forget_files() -> None:
+    """A loss's file then runs again, since what it imports or reads may have changed."""
+    _names_in.cache_clear()
+
+
 @functools.cache
 def _names_in(path: Path, source: bytes) -> dict[str, Any]:
-    """Runs the file once for each `source`. Like a script, it can import the files beside it."""
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    with _reported(path):
-        return runpy.run_path(str(path))
+    """Runs the file once for each `source`. Like a script, it can import the files beside it.
+
+    Those modules stay its own, since another loss's folder may have some of the same names.
+    """
+    folder, before = str(path.parent), set(sys.modules)
+    sys.path.insert(0, folder)
+    try:
+        with _reported(path):
+            return runpy.run_path(str(path))
+    finally:
+        sys.path.remove(folder)
+        if folder not in sys.path:  # For what it imports only when it is called.
+            sys.path.append(folder)
+        for name in sys.modules.keys() - before:
+            file = Path(getattr(sys.modules[name], "__file__", None) or "")
+            beside = path.parent / name.partition(".")[0]
+            if name.partition(".")[0] not in before and beside in (
+                file.parent / file.stem,
+                *file.parents,
+            ):
+                del sys.modules[name]
 
 
 @contextmanager

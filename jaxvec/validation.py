@@ -19,7 +19,7 @@ Scores = dict[str, float | None]
 def scorer(config: Config, training: Training, job: Job) -> Callable[[Tables], Scores]:
     """Reads every file now, so that none fails a run later."""
     watch, feed = config.watch, None
-    sets = outcomes.read_sets(watch, "utf-8")
+    sets = outcomes.read_sets(watch, "utf-8", config.runtime.progress)
     how = EvaluationOptions(**ScoreOptions.within(watch))
     if watch.held_out and training.feed_of:
         same_words = vocabulary.fixed(training.vocabulary.words)

@@ -1,6 +1,7 @@
 """A full disk loses nothing. The system's limit on a file's size stands in for one."""
 
 import signal
+import tempfile
 from contextlib import contextmanager
 
 import numpy as np
@@ -45,3 +46,10 @@ def test_a_run_that_does_not_fit_says_so_and_runs_again(
     with pytest.raises(jaxvec.JaxvecError, match="no finished run"):
         jaxvec.load(tmp_path)
     assert run(line) == 0 and jaxvec.load(tmp_path).matrix.shape == (60, 1000)
+
+
+@pytest.mark.parametrize("options", [{}, {"phrases": 1}, {"context": "pairs"}], ids=str)
+def test_a_full_temporary_folder_is_named(topics, options):
+    lines = [line[:2] for line in topics] if "context" in options else topics
+    with full(1000), pytest.raises(jaxvec.JaxvecError, match=f"{tempfile.gettempdir()}: .*TMPDIR"):
+        jaxvec.train(lines, model="ppmi", **options)

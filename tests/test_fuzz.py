@@ -11,10 +11,10 @@ import pytest
 import jaxvec
 from jaxvec.cli import parsing
 from jaxvec.config import Config
+from jaxvec.delimited import lists_of
 from jaxvec.evaluation import datasets
 from jaxvec.probes import data
 from jaxvec.run_options import CorpusOptions
-from jaxvec.tables import lists_of
 from jaxvec.text import corpus, pairs
 from jaxvec.tool_options import ProbeOptions
 from jaxvec.vectors import stanford

@@ -3,7 +3,9 @@
 import shutil
 from pathlib import Path
 
+import jax
 import numpy as np
+import pytest
 
 import jaxvec
 
@@ -42,6 +44,7 @@ def test_a_version_4_run_keeps_its_documents_and_its_probe(tmp_path):
         assert [each.labels for each in found] == [["cats"], ["dogs"]]
 
 
+@pytest.mark.skipif(jax.__version__ != "0.10.2", reason="A loss's digest is that of one JAX.")
 def test_an_unfinished_version_4_run_with_a_users_loss_resumes(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(RELEASED)
     folder = shutil.copytree("v4-unfinished", tmp_path / "run")

@@ -4,14 +4,13 @@ import jaxvec
 from jaxvec import files
 from jaxvec.cli.encode import OwnLoss
 from jaxvec.cli.parsing import parse
-from jaxvec.run_options import TextOptions
-from jaxvec.tool_options import LoadOptions, OutputOptions
+from jaxvec.tool_options import ApplyOptions, LoadOptions, OutputOptions
 
 USAGE = "jaxvec apply PROBE VECTORS INPUT OUTPUT (a sentence on each line, .conll or .conllu)"
 
 
 def main(arguments: list[str]) -> None:
-    groups = [TextOptions, LoadOptions, OwnLoss, OutputOptions]
+    groups = [ApplyOptions, LoadOptions, OwnLoss, OutputOptions]
     (saved, source, text, output), given = parse(arguments, USAGE, groups, 4, 4)
     files.free(output, overwrite := given.pop("overwrite", False))
     vectors = jaxvec.load(source, given.pop("loss", None), **LoadOptions.take(given))

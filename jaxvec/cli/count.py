@@ -26,8 +26,7 @@ def main(arguments: list[str]) -> None:
     _, given = parse(arguments, USAGE, groups, 0, 0, only=[*Places.names(), *COUNTING])
     require(given, USAGE, "corpus", "output")
     output, overwrite = given.pop("output"), given.pop("overwrite", False)
-    if not overwrite:
-        stanford.refuse_existing(path_of(output))  # Before the work, not only after it.
+    stanford.refuse_taken(path_of(output), overwrite)  # Before the work, not only after it.
     counts = jaxvec.cooccurrence(**given)
     counts.save(output, overwrite=overwrite)
     print(f"{len(counts.cells.values):,} cells of {len(counts.words):,} words are in {output}")

@@ -7,7 +7,6 @@ from jaxvec import files
 from jaxvec.cli.encode import OwnLoss
 from jaxvec.cli.parsing import parse, require
 from jaxvec.cli.printing import Output, print_beside_random, print_scores
-from jaxvec.errors import JaxvecError
 from jaxvec.options import Options, option
 from jaxvec.tool_options import LoadOptions, OutputOptions, ProbeOptions
 
@@ -26,11 +25,7 @@ def main(arguments: list[str]) -> None:
     (task, source), given = parse(arguments, USAGE, groups, 2, 2, only=flags)
     require(given, USAGE, "train")
     results = Results(**Results.take(given))
-    outputs = [
-        files.free(each, results.overwrite) for each in (results.save, results.predictions) if each
-    ]
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise JaxvecError("Give --save and --predictions different files.")
+    files.all_free({"save": results.save, "predictions": results.predictions}, results.overwrite)
     vectors = jaxvec.load(source, given.pop("loss", None), **LoadOptions.take(given))
     probe = jaxvec.probe(task, vectors, **given)
     if results.json:

@@ -34,7 +34,8 @@ def main(arguments: list[str]) -> None:
         raise JaxvecError("--x needs --plot=FILE.")
     if chosen.json and chosen.format not in (None, "json"):
         raise JaxvecError("Give --json or --format, not both.")
-    output = files.free(chosen.output, chosen.overwrite) if chosen.output else None
+    files.all_free({"output": chosen.output, "plot": chosen.plot}, chosen.overwrite)
+    output = files.path_of(chosen.output) if chosen.output else None
     report = jaxvec.report(folder, **given)
     if chosen.plot:
         report.plot(chosen.plot, chosen.x, chosen.overwrite)

@@ -1,12 +1,14 @@
 """What vectors make of each item of an evaluation set, by gensim's protocol."""
 
+import functools
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxvec import sentences
+from jaxvec import progress, sentences
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import datasets
 from jaxvec.incidental_options import ScoreOptions
@@ -43,17 +45,18 @@ class Outcome(NamedTuple):
 READERS: dict[str, Any] = {  # By the flag that names such files.
     "similarity": datasets.read_pairs,
     "analogy": datasets.read_analogies,
-    "relatedness": datasets.read_pairs,
+    "relatedness": functools.partial(datasets.read_pairs, sentences=True),
 }
 
 
-def read_sets(options: ScoreOptions, encoding: str) -> list[Set]:
+def read_sets(options: ScoreOptions, encoding: str, shown: bool) -> list[Set]:
     """A set is called by its file's name, or by its whole path if another has that name."""
     given = [(kind, name) for kind in READERS for name in dict.fromkeys(getattr(options, kind))]
     paths = [datasets.located(name) for _, name in given]
     names = Counter(path.name for path in paths)
+    how = encoding, options, functools.partial(progress.say, shown=shown)
     return [
-        Set(path.name if names[path.name] == 1 else name, kind, READERS[kind](path, encoding))
+        Set(path.name if names[path.name] == 1 else name, kind, READERS[kind](path, *how))
         for (kind, name), path in zip(given, paths, strict=True)
     ]
 
@@ -66,8 +69,10 @@ def measure(
     outcomes = []
     for name, kind, items in sets:
         if isinstance(subject, Baseline):  # It knows only how alike two words are.
-            alike = (subject.similarity(*i[:2]) if kind == "similarity" else None for i in items)
-            values = np.array(list(alike), float)
+            values = np.full(len(items), np.nan)
+            if kind == "similarity":
+                pairs = _untagged([pair[:2] for pair in items], ())
+                values = np.array([subject.similarity(*pair) for pair in pairs], float)
         elif words and kind in measures:
             values = measures[kind](words, items, options)
         else:
@@ -79,6 +84,26 @@ def measure(
     return outcomes
 
 
+# A part of speech after a word, as in `cat-n` in MEN, `cat_NOUN`, `cat/NN` or `cat.n.01`.
+_PART_OF_SPEECH = re.compile(
+    r"(?<=.)[-_./#|]([nvjars]|nn\w?|vb\w?|jj|rb|noun|propn|verb|adj|adv)([.#]\d+)?$", re.I
+)
+
+
+def _untagged(items: Sequence[Sequence[str]], known: Container[str]) -> Sequence[Sequence[str]]:
+    """Drops the parts of speech if every word has one, unless the `known` words have them too."""
+    words = {word for item in items for word in item}
+    if not all(map(_PART_OF_SPEECH.search, words)):
+        return items
+    bare = {word: _PART_OF_SPEECH.sub("", word) for word in words}
+    if (
+        sum(word.lower() in known for word in words)
+        > sum(x.lower() in known for x in bare.values()) / 2
+    ):
+        return items
+    return [[bare[word] for word in item] for item in items]
+
+
 class _Words(NamedTuple):
     every: Vectors
     allowed: Vectors
@@ -88,8 +113,8 @@ class _Words(NamedTuple):
 
         Case is folded. Subwords cover a word that the vocabulary lacks, not one that is left out.
         """
-        words, places = np.unique(np.array(items, object), return_inverse=True)
         folded = self.allowed.folded
+        words, places = np.unique(np.array(_untagged(items, folded), object), return_inverse=True)
         found = (folded.get(word.lower(), self.allowed.find(word)) for word in words)
         rows = np.array([-1 if row is None else row for row in found])
         vectors, known = self.allowed.with_unseen(words.tolist(), rows)

@@ -54,7 +54,7 @@ def evaluate(
     The keywords are EvaluationOptions.
     """
     chosen = EvaluationOptions.of(options)
-    if not (sets := outcomes.read_sets(chosen, chosen.encoding)):
+    if not (sets := outcomes.read_sets(chosen, chosen.encoding, chosen.progress)):
         raise JaxvecError("Nothing to evaluate on. Give --similarity, --analogy or --relatedness.")
     if isinstance(vectors, Subject):
         return summarised(outcomes.measure(vectors, sets, chosen), chosen.sections)

@@ -9,7 +9,7 @@ from flax import struct
 from jax import Array
 
 from jaxvec.errors import JaxvecError
-from jaxvec.models.calling import call_loss
+from jaxvec.models.calling import call_loss, learning_only
 from jaxvec.models.contracts import Rows
 from jaxvec.pipeline.cell_tiles import CellTiles
 
@@ -41,6 +41,7 @@ class Glove:
         hidden = jnp.concatenate([vectors, jnp.ones_like(biases)], 1)
         scores = jnp.einsum("ncd,nd->nc", rows["outputs"], hidden) + biases
         present = counts > 0
+        scores = learning_only(scores, present)
         arguments = {"scores": scores, "counts": jnp.where(present, counts, 1)}
         losses = call_loss(
             self.loss_function, arguments, {"x_max": self.x_max, "alpha": self.alpha}

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from jaxvec.models.calling import call_loss
+from jaxvec.models.calling import summed_sampled_loss
 from jaxvec.models.contracts import Examples, Rows
 from jaxvec.models.products import scores, target_scores
 from jaxvec.pipeline.noise import Noise
@@ -65,5 +65,4 @@ class Negative:
             "positive_log_noise": jnp.broadcast_to(positive_noise, positive.shape),
             "negative_log_noise": jnp.broadcast_to(negative_noise, negative.shape),
         }
-        arguments = {"positive": positive, "weights": weights, "negative": negative}
-        return call_loss(self.loss_function, arguments, offered).sum()
+        return summed_sampled_loss(self.loss_function, positive, weights, negative, offered)

@@ -10,6 +10,7 @@ from jax import Array
 from scipy.sparse import csr_array
 
 from jaxvec.models.packing import packed
+from jaxvec.pipeline.randomness import fold, integers, uniform
 
 _WIDTH = 4  # N-grams in a slot, which XLA sums far faster than it scatters them one by one.
 
@@ -49,6 +50,7 @@ class Grams(NamedTuple):
 class Bags(NamedTuple):
     owners: Array  # [pools, slots] the input in the pool that each slot belongs to
     weights: Array  # [pools, slots, width]; 0 for padding
+    scales: Array  # [pools, slots] how many segments each stands for; 0 if it is not in use
 
 
 @struct.dataclass
@@ -76,17 +78,31 @@ class Subwords:
             segments, np.stack([starts, lengths]), weights, len(grams.weights), need, spread, pooled
         )
 
-    def batch(self, inputs: Array) -> tuple[Array, Bags]:
-        """The rows for `inputs` [n, I]. Where slots run out, the last words have fewer n-grams."""
+    def batch(self, inputs: Array, key: Array) -> tuple[Array, Bags]:
+        """The rows for `inputs` [n, I].
+
+        Where slots run out, every word gives up the same share of its segments, at random, and
+        the rest are weighted up. That leaves each n-gram's expected weight as it is.
+        """
         starts, lengths = jnp.take(self.bounds, inputs, 1, mode="clip").reshape(
             2, 1 if self.pooled else len(inputs), -1
         )
         size = lengths.shape[1]
         slots = max(1, math.ceil(size * self.need + 2 * self.spread * size**0.5))
-        owners, depths, used = packed(lengths, slots, jnp.zeros((len(lengths), 1), jnp.int32))
-        places = jnp.take_along_axis(starts, owners, 1, mode="clip") + depths
+        ends = jnp.cumsum(lengths, 1, jnp.int32).astype(jnp.float32)
+        lost = jnp.maximum(0, 1 - slots / jnp.maximum(ends[:, -1:], 1))
+        dropped = (ends * lost + uniform(fold(key, 0), lost.shape)).astype(jnp.int32)
+        kept = jnp.maximum(0, lengths - jnp.diff(dropped, axis=1, prepend=0))
+        owners, depths, used = packed(kept, slots, jnp.zeros((len(lengths), 1), jnp.int32))
+
+        # A word that loses some segments keeps a stretch of them, from a random one on.
+        turns = integers(fold(key, 1), lengths.shape, jnp.maximum(lengths, 1)) * (kept < lengths)
+        start, length, turn = (
+            jnp.take_along_axis(each, owners, 1, mode="clip") for each in (starts, lengths, turns)
+        )
+        places = start + jnp.where(depths + turn < length, depths + turn, depths + turn - length)
         rows, weights = (jnp.take(x, places, 0, mode="clip") for x in (self.segments, self.weights))
-        return rows, Bags(owners, weights * used[..., None])
+        return rows, Bags(owners, weights, used / (1 - lost))
 
     def sums(self, own: Array, grams: Array, bags: Bags) -> tuple[Array, Array]:
         """Each input's row [n, I, d] plus its n-grams', and how many those are, [n, I, 1]."""
@@ -94,7 +110,8 @@ class Subwords:
         pools = jnp.arange(len(bags.owners), dtype=jnp.int32)[:, None]
         owners = (bags.owners + len(flat) // len(pools) * pools).ravel()
         weights = bags.weights.reshape(-1, _WIDTH)
-        slots = jnp.einsum("sw,swd->sd", weights, grams.reshape(len(owners), _WIDTH, -1))
+        scaled = weights * bags.scales.reshape(-1, 1)
+        slots = jnp.einsum("sw,swd->sd", scaled, grams.reshape(len(owners), _WIDTH, -1))
         sums = flat.at[owners].add(slots, mode="promise_in_bounds")
-        sizes = jnp.ones(len(flat), own.dtype).at[owners].add((weights * weights).sum(1))
+        sizes = jnp.ones(len(flat), own.dtype).at[owners].add((scaled * weights).sum(1))
         return sums.reshape(own.shape), sizes.reshape(*own.shape[:2], 1)

@@ -43,7 +43,7 @@ class Word2vec:
         rows: dict[str, Rows | None] = {"inputs": examples.inputs, "documents": examples.documents}
         if self.subwords:
             assert examples.inputs is not None
-            rows["subwords"], bags = self.subwords.batch(examples.inputs)
+            rows["subwords"], bags = self.subwords.batch(examples.inputs, fold(key, 2))
         touched = {name: ids for name, ids in rows.items() if ids is not None}
         return {**touched, **outputs}, (examples, bags, extra)
 

@@ -10,14 +10,13 @@ from pathlib import Path
 import filelock
 from scipy.sparse import csr_array
 
-from jaxvec import files
+from jaxvec import checksums, files, owned, signals
 from jaxvec.errors import JaxvecError
 from jaxvec.incidental_options import CacheOptions
 from jaxvec.pipeline import cells
 from jaxvec.pipeline.cells import Cells
 from jaxvec.pipeline.counting import Budget
 
-_FOLDER = "counts-1"  # The number is the version of the layout.
 _ENTRY = re.compile(r"([0-9a-f]{64})(\.partial)?")
 
 
@@ -29,12 +28,13 @@ def cached(
     options: CacheOptions,
 ) -> tuple[Cells, bool]:
     """The matrix named `digest`, and whether it was there. If not, it is the sum of `runs`."""
-    root = files.cache_folder(options.cache_dir) / _FOLDER
+    root = files.cache_folder(options.cache_dir) / owned.CACHED_COUNTS
     entry = root / digest
     try:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)  # Counts tell much about a text.
         with _lock(entry):  # A second process waits here, and then finds the matrix.
-            with suppress(OSError, ValueError):
+            with suppress(OSError, ValueError):  # What is absent or damaged is counted again.
+                checksums.check_all(entry)
                 os.utime(entry)
                 return Cells.open(entry, *shape), True
             _trim(root, options.cache_gb * 1e9)
@@ -59,15 +59,15 @@ def _build(
     for damaged in entry, partial:
         shutil.rmtree(damaged, ignore_errors=True)
     partial.mkdir()
-    try:
+    with signals.cleaning(lambda: shutil.rmtree(partial, ignore_errors=True)):
         if not cells.write(whole := partial / "runs", runs):
             raise JaxvecError("No two words occur together. Use more text, or --sample=0.")
         spilled = Cells.open(whole, *shape)
         if cap or len(spilled.starts) > shape[0] + 1:
             cells.write(whole := partial / "sum", cells.merged(spilled, shape[0], cap, threads))
+        del spilled  # Windows renames no folder whose files are mapped.
+        checksums.write_all(whole)
         whole.rename(entry)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _trim(root: Path, room: float) -> None:

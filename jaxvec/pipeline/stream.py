@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxvec import forks
 from jaxvec.pipeline.blocks import Chunking
 from jaxvec.pipeline.noise import Noise
 from jaxvec.pipeline.randomness import fold
@@ -49,6 +50,7 @@ class Stream:
             yield Batch(waiting[:, 0], waiting[:, 1], waiting[:, 2:])
 
     def _pairs(self) -> Iterator[np.ndarray]:
+        forks.refuse_inherited_jax()
         tiling, noise = jax.device_put((self.tiling, self.noise))
         for epoch in range(self.epochs):
             for index, chunk in enumerate(self.chunking.epoch(self.seed, epoch)):

@@ -58,3 +58,8 @@ def keep_probabilities(counts: np.ndarray, sample: float | None) -> np.ndarray:
     """word2vec.c's min(1, √(t/f) + t/f) for a word of frequency f; all 1 if t is 0."""
     ratio = sample * counts.sum() / counts.clip(1) if sample else np.ones(len(counts))
     return np.minimum(1, np.sqrt(ratio) + ratio).astype(np.float32)
+
+
+def kept_share(counts: np.ndarray, sample: float | None) -> float:
+    """The share of all tokens that is expected to survive subsampling."""
+    return float(counts @ keep_probabilities(counts, sample) / counts.sum())

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxvec import files
+from jaxvec import files, objects, progress
+from jaxvec.columns import Say
 from jaxvec.errors import JaxvecError
-from jaxvec.probes import entities, labelled
+from jaxvec.probes import conll, labelled
 from jaxvec.text import sources, treebank
 from jaxvec.text.treebank import Sentence
 from jaxvec.tool_options import ProbeOptions
@@ -34,6 +35,7 @@ def read(options: ProbeOptions) -> Data:
     """What has no file is held out of the training file, alike for every seed."""
     if not options.train:
         raise JaxvecError("--train is required.")
+    files.refuse_streams("fit_on", [options.fit_on])
     given = options.train, options.dev, options.test
     paths = [[path for each in names for path in _paths(each)] for names in given]
     known, *others = ({each.resolve() for each in own} for own in paths)
@@ -42,7 +44,7 @@ def read(options: ProbeOptions) -> Data:
     for path in known & set.union(*others):
         raise JaxvecError(f"{path} is in --train, so it cannot be scored on. Leave it out of one.")
     if options.task == "classify":
-        parts = labelled.read(paths, options)
+        parts = labelled.read(paths, options, _sayer(options))
     else:
         parts = [_sentences(each, options) for each in paths]
     for own, sentences in zip(paths, parts, strict=True):
@@ -74,10 +76,17 @@ def _sentences(paths: list[Path], options: ProbeOptions) -> list[Sentence]:
     needed = ["tags"] * options.tags + ["heads", "relations"] * (options.task == "parse")
     for path in paths:
         lines, first = _lines(path, options), found[-1].document + 1 if found else 0
-        ner = options.task == "ner"
-        own = entities.read(str(path), lines) if ner else treebank.read(str(path), lines, needed)
+        if options.task == "ner":
+            columns = options.text_column, options.label_column
+            own = conll.read(str(path), lines, True, *columns, _sayer(options))
+        else:
+            own = treebank.read(str(path), lines, needed)
         found += (s._replace(document=first + s.document) for s in _short(path, own, options))
     return found
+
+
+def _sayer(options: ProbeOptions) -> Say:
+    return functools.partial(progress.say, shown=options.progress)
 
 
 def _lines(path: Path, options: ProbeOptions) -> Iterable[str]:
@@ -135,9 +144,9 @@ def new(text: Any, options: ProbeOptions) -> list[Sentence]:
         if treebank.SUFFIX in suffixes:
             text = treebank.read(str(name), text)
         elif ".conll" in suffixes:
-            text = entities.read(str(name), text, tagged=False)
-    elif not isinstance(text, Iterable):
-        raise JaxvecError(f"Give a path, or a list of sentences, not {text!r:.60}.")
+            text = conll.read(str(name), text, False, options.text_column, say=_sayer(options))
+    else:
+        text = objects.items(text, "a path or a list of sentences")
     found = [_sentence(each, line, options) for line, each in enumerate(text, 1)]
     if options.task == "classify":
         return found
@@ -151,8 +160,8 @@ def new(text: Any, options: ProbeOptions) -> list[Sentence]:
 
 
 def _sentence(given: Any, line: int, options: ProbeOptions) -> Sentence:
-    if not isinstance(given, Iterable):
-        raise JaxvecError(f"Sentence {line} is {given!r:.60}, not a string or a list of words.")
+    if not isinstance(given, str | Sentence):
+        given = list(objects.items(given, f"a string or a list of words for sentence {line}"))
     sentence = given if isinstance(given, Sentence) else Sentence(given, line=line)
     if not isinstance(words := sentence.words, str):
         words = [" ".join(str(word).split()) or "_" for word in words]

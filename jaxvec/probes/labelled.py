@@ -1,27 +1,34 @@
-"""Labelled text: a table with a column of each, or a file or a folder for each class."""
+"""Labelled text: a table with a column of each, fastText's lines, or a file or folder a class."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from jaxvec import files
+from jaxvec import delimited, files
+from jaxvec.columns import Role, Say, Table, is_number, is_running, narrowed
 from jaxvec.errors import JaxvecError
 from jaxvec.text.treebank import Sentence
 from jaxvec.tool_options import ProbeOptions
 
-Table = dict[int, list[str]]  # Cells by the line on which their row starts.
-
-_LABEL = re.compile(r"labels?|class|category|sentiment|polarity|target|topic|y", re.I)
-_TEXT = re.compile(r"text|sentence|review|content|document|body|tweet|message|question", re.I)
+_LABEL = Role(
+    "the label",
+    "label_column",
+    r"(label|class|category)(s| id| index| idx)?|sentiment|polarity|target|topic|y",
+)
+_TEXT = Role(
+    "the text",
+    "text_column",
+    r"(?!label|class|category)(\w+ )?text|"
+    r"sentence|review|content|document|body|tweet|message|question",
+)
+_FASTTEXT = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+,)?(?!\S)")
 _NO_CLASS = re.compile(r"train(ing)?|dev|valid(ation)?|test|txt|gz|bz2|xz", re.I)
 _TABLES = {".csv", ".tsv", ".tab"}
 
 
-def read(parts: Sequence[Sequence[Path]], options: ProbeOptions) -> list[list[Sentence]]:
+def read(parts: Sequence[Sequence[Path]], options: ProbeOptions, say: Say) -> list[list[Sentence]]:
     """The examples in each list of files. Classes are named over all lists, so that they agree."""
     found: list[list[Sentence]] = [[] for _ in parts]
     classes: list[tuple[list[Sentence], list[str], str]] = []
@@ -36,8 +43,10 @@ def read(parts: Sequence[Sequence[Path]], options: ProbeOptions) -> list[list[Se
             if text.lstrip().startswith('{"'):
                 raise JaxvecError(f"{path} is JSON. Save its labels and texts as CSV or TSV.")
             lines = [line.strip() for line in text.split("\n") if line.strip()]
-            if len(paths) == 1 or (not whole and _is_table(path, lines)):
-                own += _examples(path, _table(text), options)
+            if 2 * sum(bool(_FASTTEXT.search(line)) for line in lines[:100]) > len(lines[:100]):
+                own += _of_fasttext(path, text)
+            elif len(paths) == 1 or (not whole and _is_table(path, lines)):
+                own += _of_table(path, text, options, say)
             elif len(folders) == 1:
                 classes.append((own, lines, path.name))
             else:
@@ -72,92 +81,106 @@ def shared_start(names: Iterable[Sequence[str]]) -> int:
     return len([*takewhile(lambda each: len(set(each)) == 1, zip(*names, strict=False))])
 
 
-def _table(text: str) -> Table:
-    """The right way to split it is that under which most rows share a cell: their label."""
-
-    def rows(separator: str, quoting: int) -> Table:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting, strict=True)  # type: ignore[arg-type]
-        table, line = {}, 1
-        try:
-            for cells in reader:
-                if any(cells := [cell.strip() for cell in cells]):
-                    table[line] = cells
-                line = reader.line_num + 1
-        except csv.Error:
-            return {}
-        return table
-
-    def merit(table: Table) -> tuple[int, int]:
-        width = _width(table)
-        usual = [cells for cells in table.values() if len(cells) == width]
-        columns = [Counter(filter(None, column)) for column in zip(*usual, strict=True)]
-        shared = (sum(n for n in column.values() if n > 1) for column in columns)
-        return max(shared, default=0), len(usual)
-
-    csv.field_size_limit(max(csv.field_size_limit(), len(text) % 2**31))
-    separators = [each for each in "\t,;|" if each in text]
-    ways = (rows(each, how) for each in separators for how in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE))
-    return max((table for table in ways if table), key=merit, default={})
+def _of_fasttext(path: Path, text: str) -> Iterator[Sentence]:
+    """Lines of words, one of which is `__label__` and the class."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(labels := set(_FASTTEXT.findall(line))) == 1:
+            yield Sentence(_FASTTEXT.sub("", line).strip(), list(labels), line=number)
+        elif line.strip():
+            raise JaxvecError(
+                f"{path}, line {number}: expected one __label__, and found {len(labels)}. The "
+                "classifier gives each text one class."
+            )
 
 
-def _width(table: Table) -> int:
-    widths = Counter(len(cells) for cells in table.values() if len(cells) > 1)
-    return max(widths, key=widths.__getitem__, default=2)
-
-
-def _examples(path: Path, table: Table, options: ProbeOptions) -> Iterator[Sentence]:
-    width = _width(table)
-    full = [n for n, cells in table.items() if len(cells) == width and sum(map(bool, cells)) > 1]
-    if len(full) < 2:
+def _of_table(path: Path, content: str, options: ProbeOptions, say: Say) -> Iterator[Sentence]:
+    roles = _LABEL._replace(given=options.label_column), _TEXT._replace(given=options.text_column)
+    table = _table(path, content, roles)
+    named = table.named(roles[0])
+    texts = table.choose(roles[1], _text_columns(table, named if len(named) == 1 else []))
+    labels = table.choose(roles[0], _label_columns(table, texts), texts)
+    if len(table.rows) < 2 or not texts or not labels:
         raise JaxvecError(
             f"{path} has no rows of a label and a text, separated by tabs or commas. For a file "
             "of each class, repeat the flag or give a quoted glob."
         )
-    rows = [table[line] for line in full]
-    label, text = _columns(path, rows, options)
-    head = rows[0]
-    # A header has a label of its own, where other labels recur.
-    seen = Counter(cells[label] for cells in rows)
-    named = _LABEL.fullmatch(head[label]) or _TEXT.search(head[text]) or " " not in head[text]
-    given = head[label].lower() == (options.label_column or "").lower()
-    header = seen[head[label]] == 1 and bool(given or (named and len(head[text]) < 30))
-    if len(rows) > 20 and 2 * len(seen) > len(rows):
+    (label,), (text,), rows = labels, texts, len(table.columns[0])
+    if rows > 20 and 2 * table.distinct(label) > rows:
         raise JaxvecError(
-            f"{path} has {len(seen):,} different labels in {len(rows):,} rows of column "
+            f"{path} has {table.distinct(label):,} different labels in {rows:,} rows of column "
             f"{label + 1}, so those are no classes. Give a file with labels, or --label_column."
         )
-    for line, cells in table.items():
-        if line < full[0] + header:
-            continue
-        if len(cells) < width or any(cells[width:]) or not cells[label]:
+    say(table.describe({roles[0]: labels, roles[1]: texts}))
+    for line, cells in table.rows:
+        if not delimited.width(cells) <= table.width <= len(cells) or not cells[label]:
             raise JaxvecError(
-                f"{path}, line {line}: expected {width} cells with a label in cell {label + 1}, "
-                f"not {cells!r:.80}. A text that holds the separator needs quotes."
+                f"{path}, line {line}: expected {table.width} cells with a label in cell "
+                f"{label + 1}, not {cells!r:.80}. A text that holds the separator needs quotes."
             )
         yield Sentence(cells[text], [" ".join(cells[label].split())], line=line)
 
 
-def _columns(path: Path, rows: list[list[str]], options: ProbeOptions) -> tuple[int, int]:
-    """Those of the labels and the texts: as given, by their usual names, or by their content."""
-    columns, head = list(zip(*rows, strict=True)), [cell.lower() for cell in rows[0]]
-    places = range(len(columns))
+def _table(path: Path, content: str, roles: Sequence[Role]) -> Table:
+    def merit(sample: list[list[str]]) -> int:
+        """The right way to split it is that under which most rows share a cell: their label."""
+        width = delimited.usual_width(sample)
+        usual = [cells[:width] for cells in sample if delimited.width(cells) == width]
+        columns = [Counter(filter(None, column)) for column in zip(*usual, strict=True)]
+        shared = max((sum(n for n in each.values() if n > 1) for each in columns), default=0)
+        return shared + len(usual)
 
-    def chosen(flag: str, usual: re.Pattern) -> list[int]:
-        if (given := getattr(options, flag)) is None:
-            return [place for place in places if usual.fullmatch(head[place])]
-        found = [place for place in places if given.lower() in (head[place], str(place + 1))]
-        if not found:
-            raise JaxvecError(f"--{flag}={given} is no column of {path}: {rows[0]!r:.80}.")
-        return found[:1]
+    found = delimited.rows(content.split("\n"), merit, multiline=True, spaces=False)
+    rows = [row for row in found if row.cells]
+    plain = Table(str(path), None, rows, delimited.usual_width(row.cells for row in rows))
+    seen = [Counter(map(str.lower, column)) for column in plain.columns]
 
-    labels, texts = chosen("label_column", _LABEL), chosen("text_column", _TEXT)
-    others = [place for place in places if [place] != labels]
-    text = max(texts or others, key=lambda place: sum(map(len, set(columns[place]))))
-    others = [place for place in places if place != text and any(columns[place][1:])]
-    few = [place for place in others if 1 < len(set(columns[place][1:])) <= len(rows) / 2]
-    if len(labels := labels or few or others) != 1:
-        raise JaxvecError(
-            f"{path} has {len(labels)} columns that could be the label: {rows[0]!r:.80}. Give "
-            "--label_column a name, or a number from 1."
+    def is_data(cells: list[str]) -> bool:
+        """A heading is short, no cell of it recurs, and it is a usual name or unlike its column."""
+        own = list(enumerate(cells[: plain.width]))
+        if any(cell and (seen[place][cell.lower()] > 1) for place, cell in own):
+            return True
+        unlike = any(
+            (plain.mostly(place, is_number) and not is_number(cell))
+            or (
+                " " not in cell
+                and plain.mostly(place, lambda other: " " in other or len(other) > 29)
+            )
+            for place, cell in own
         )
-    return labels[0], text
+        # Where every other label recurs, one that does not is the name of the column.
+        unlike |= any(
+            len(column) - 1 <= len(rows) / 2
+            and [*column.values()].count(1) == 1
+            and (" " not in "".join(cells) or " " in cells[place])
+            for place, column in enumerate(seen)
+        )
+        named = any(role.matches(cell) for role in roles for cell in cells)
+        return max(map(len, cells)) >= 30 or not (named or unlike)
+
+    return Table.of(str(path), rows, roles, is_data)
+
+
+def _is_varied(table: Table, place: int) -> bool:
+    return 2 * table.distinct(place) > len(table.columns[place])
+
+
+def _text_columns(table: Table, taken: Sequence[int]) -> list[int]:
+    """Those of several words that are no times and differ from row to row, or else the longest."""
+    places = [place for place in table.places() if place not in taken]
+    places = narrowed(places, lambda p: table.mostly(p, re.compile(r"[^\W\d_]").search))
+    places = narrowed(places, lambda p: not table.mostly(p, re.compile(r"\d:\d\d?:\d").search, 0.9))
+    worded = [p for p in places if table.mostly(p, lambda cell: " " in cell or not cell.isascii())]
+    if varied := [place for place in worded if _is_varied(table, place) and len(table.rows) > 4]:
+        return varied
+    lengths = {place: sum(map(len, table.columns[place])) for place in worded or places}
+    longest = narrowed(list(lengths), lambda place: 2 * lengths[place] > max(lengths.values()))
+    return narrowed(longest, lambda place: _is_varied(table, place))
+
+
+def _label_columns(table: Table, taken: Sequence[int]) -> list[int]:
+    """Those of a few values that recur."""
+    return narrowed(
+        [place for place in table.places() if place not in taken],
+        lambda place: table.distinct(place) > 1 and not _is_varied(table, place),
+        lambda place: not is_running(table.columns[place]),
+    )

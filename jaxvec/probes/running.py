@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from jaxvec import parallel, progress
+from jaxvec import forks, parallel, progress
 from jaxvec.evaluation import statistics
 from jaxvec.evaluation.scores import Score
 from jaxvec.probes import data, loop, scoring, subjects
@@ -79,6 +79,7 @@ def attempt(
     on_step: Callable[[float], None] = lambda share: None,
 ) -> Attempt:
     """One training. The test sentences are first seen when the weights are chosen."""
+    forks.refuse_inherited_jax()
     kind = TASKS[options.task]
     if random:
         rows = kind(options, {}).rows_used(vectors, sets.train + sets.dev + sets.test)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from flax import traverse_util
 
-from jaxvec import files, parallel
+from jaxvec import files, forks, parallel
 from jaxvec.arrays import write_npz
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.scores import Score
@@ -25,7 +25,7 @@ from jaxvec.tool_options import ProbeOptions
 from jaxvec.vectors import search
 from jaxvec.vectors.space import Vectors
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ABOUT = "jaxvec_probe"
 _AT_ONCE = 4000  # Sentences.
 
@@ -42,9 +42,16 @@ class Probe:
         shown = (f"{s.metric}={s.value:.3f}" for s in self.scores if "/" not in s.metric)
         return f"Probe({self.task.options.task}, {', '.join(shown)})"
 
-    def apply(self, text: Any, encoding: str = "utf-8") -> list[Sentence]:
-        """Labels a file, or an iterable of strings, token lists or another probe's results."""
-        sentences = data.new(text, dataclasses.replace(self.task.options, encoding=encoding))
+    def apply(
+        self, text: Any, encoding: str = "utf-8", text_column: str | int | None = None
+    ) -> list[Sentence]:
+        """Labels a file, or an iterable of strings, token lists or another probe's results.
+
+        `encoding` is the file's, and `text_column` that of the words in CoNLL columns.
+        """
+        forks.refuse_inherited_jax()
+        options = dataclasses.replace(self.task.options, encoding=encoding, text_column=text_column)
+        sentences = data.new(text, options)
 
         def predicted(start: int) -> list[Sentence]:
             part = sentences[start : start + _AT_ONCE]
@@ -97,6 +104,10 @@ def load_probe(path: PathLike, vectors: Vectors) -> Probe:
         zipfile.BadZipFile,
     ) as error:
         raise JaxvecError(f"{path} is no probe that --save wrote, or it is damaged.") from error
+    if about["format_version"] == 1 and options.task == "classify" and isinstance(vectors, Vectors):
+        # Text for vectors with no tokenizer went through `words`, whatever their words were.
+        tokenizer = options.tokenizer or (None if vectors.tokenizer else "words")
+        options = dataclasses.replace(options, tokenizer=tokenizer)
     vectors, _ = subjects.usable(vectors, options)
     if _digest(vectors, options) != digest:
         raise JaxvecError(

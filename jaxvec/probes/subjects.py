@@ -46,7 +46,7 @@ def randomised(
 
 def _with_matrix(vectors: Vectors, matrix: np.ndarray) -> Vectors:
     trained = vectors.trained and vectors.trained.of_text()
-    return Vectors(vectors.words, matrix, vectors.tokenizer, trained)
+    return Vectors.unchecked(vectors.words, matrix, vectors.tokenizer, trained)
 
 
 def _sketched(matrix: csr_array) -> np.ndarray:

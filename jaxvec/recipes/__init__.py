@@ -48,7 +48,7 @@ class Fitted(NamedTuple):
     def result(self, config: Config, known: Vocabulary, job: Job) -> Vectors:
         options = {n: value for n, value in config.applicable().items() if n not in INCIDENTAL}
         arrays = {"vectors": self.vectors, **self.arrays(known)}
-        return Vectors(
+        return Vectors.unchecked(
             known.words, self.vectors, job.tokenizer, Trained(options, arrays.get, job.phrases)
         )
 

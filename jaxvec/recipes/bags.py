@@ -7,11 +7,11 @@ from scipy.sparse import diags_array
 
 from jaxvec.config import Config
 from jaxvec.journal import Journal
+from jaxvec.owned import METRICS
 from jaxvec.recipes import Fitted, Job
 from jaxvec.text import vocabulary
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.lines import Lines
-from jaxvec.vectors.workdir import METRICS
 
 
 def resolve(config: Config, corpus: Corpus) -> Config:

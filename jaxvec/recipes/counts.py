@@ -5,11 +5,15 @@ import json
 from functools import partial
 from pathlib import Path
 
-from jaxvec import progress
+import numpy as np
+
+from jaxvec import files, progress
 from jaxvec.config import Config
+from jaxvec.errors import NothingLearnedError
 from jaxvec.incidental_options import CacheOptions
 from jaxvec.pipeline import cache, counting
-from jaxvec.pipeline.window import Window, keep_probabilities
+from jaxvec.pipeline.cells import Cells
+from jaxvec.pipeline.window import Window, keep_probabilities, kept_share
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.pairs import Pairs
 from jaxvec.vectors import stanford
@@ -29,14 +33,26 @@ def of_corpus(config: Config, corpus: Corpus, tokenizer: str | None) -> Cooccurr
     facts = json.dumps([corpus.digest, window, sample, seed, cap])
     digest = hashlib.sha256(facts.encode()).hexdigest()
     cells, reused = cache.cached(digest, shape, runs, cap, config.cache)
+    if sample and (kept := kept_share(corpus.vocabulary.counts, sample)) < 0.5:
+        _refuse_thinned(cells, kept)
     verb = "Reused the counts of" if reused else "Counted"
     progress.say(f"{verb} {len(cells.values):,} pairs of words.", config.runtime.progress)
     return Cooccurrence(corpus.vocabulary, cells, digest, tokenizer, corpus.phrases)
 
 
+def _refuse_thinned(cells: Cells, kept: float) -> None:
+    words = len(cells.starts) - 1
+    if 2 * (paired := np.count_nonzero(np.diff(cells.starts))) < words:
+        raise NothingLearnedError(
+            f"Only {paired:,} of the {words:,} words have a context, so nothing can be learned. "
+            f"Subsampling keeps {kept:.2%} of the tokens. Raise --sample, or use --sample=0."
+        )
+
+
 def of_files(path: Path, vocab: Path | None, options: CacheOptions) -> Cooccurrence:
     if path.is_dir():
         path /= stanford.CELLS
+    files.refuse_streams("cooccurrence", [path])
     vocabulary = stanford.read_vocabulary(vocab or path.with_name(stanford.VOCAB))
     digest, words = stanford.digest(path, vocabulary), len(vocabulary.words)
     cells, _ = cache.cached(

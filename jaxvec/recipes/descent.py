@@ -4,12 +4,10 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from jaxvec import losses, user_losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
-from jaxvec.models.calling import refuse_mistakes
+from jaxvec.models import inspecting
 from jaxvec.recipes import hardware
 from jaxvec.training import devices
 from jaxvec.training.optimizers import OPTIMIZERS, SCHEDULES
@@ -65,32 +63,20 @@ def _power_of_two(value: float) -> int:
 
 
 def loss_of(config: Config) -> Callable:
-    loss = config.model.loss
-    return user_losses.bound(loss, config.own) or getattr(losses, str(loss))
-
-
-def check_loss(config: Config) -> None:
-    """Tries a user's loss on a few scores, with as many negatives as the run will have."""
-    loss, shared = user_losses.bound(config.model.loss, config.own), config.noise.shared_negatives
-    if loss and config.model.model != "glove":
-        several = shared and config.model.model == "skipgram" and not config.paired
-        refuse_mistakes(loss, 8 if several else 1, shared or config.noise.negatives)
+    """A user's loss is first tried on a few scores, with as many negatives as the run will have."""
+    loss, noise = user_losses.bound(config.model.loss, config.own), config.noise
+    if not loss:
+        return getattr(losses, str(config.model.loss))
+    several = noise.shared_negatives and config.model.model == "skipgram" and not config.paired
+    sizes = inspecting.Sizes(
+        8 if several else 1, noise.shared_negatives or noise.negatives, noise.negatives
+    )
+    return inspecting.pinned_loss(loss, config.model.model == "glove", sizes)
 
 
 def descent_of(config: Config) -> Descent:
-    options = config.optimizer
+    options, given = config.optimizer, config.optimizer.schedule
     assert options.learning_rate
-    rule, schedule = OPTIMIZERS[options.optimizer], _schedule(options.schedule)
+    schedule = inspecting.pinned_schedule(given) if callable(given) else SCHEDULES[given]
+    rule = OPTIMIZERS[options.optimizer]
     return Descent(options.learning_rate, options.max_move or math.inf, rule, schedule)
-
-
-def _schedule(schedule: str | Callable) -> Callable:
-    if not callable(schedule):
-        return SCHEDULES[schedule]
-    peak = max(float(schedule(progress)) for progress in np.linspace(0, 1, 21))
-    if not peak >= 0.5:  # Most likely it was written for a count of steps and a whole rate.
-        raise JaxvecError(
-            f"A schedule maps the run's progress, 0 to 1, to a factor on learning_rate that peaks "
-            f"near 1, as optax.cosine_decay_schedule(1, 1) does. This one peaks at {peak:.3g}."
-        )
-    return schedule

@@ -9,10 +9,10 @@ from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.journal import Journal
 from jaxvec.models import pmi, svd
+from jaxvec.owned import METRICS
 from jaxvec.recipes import Fitted, Job
 from jaxvec.run_options import FactorOptions, ModelOptions
 from jaxvec.vectors.cooccurrence import Cooccurrence
-from jaxvec.vectors.workdir import METRICS
 
 
 def resolve(config: Config, counts: Cooccurrence) -> Config:

@@ -6,22 +6,19 @@ from jaxvec.config import Config
 from jaxvec.models.glove import Glove
 from jaxvec.pipeline import cell_tiles
 from jaxvec.pipeline.blocks import Chunking
-from jaxvec.recipes import Fitted, Job, counts, descent, session
+from jaxvec.recipes import Fitted, Job, counts, descent, rates, session
 from jaxvec.text.corpus import Corpus
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
 from jaxvec.vectors.cooccurrence import Cooccurrence
 
-_RATES = {"adagrad": 0.5, "sgd": 0.1, "adam": 0.02}
 _REPLICAS = descent.Sizes(tile=16, batch=2048, round=2**20)
 _EXACT = descent.Sizes(tile=16, batch=2**17, round=2**23)
 
 
 def resolve(config: Config, matrix: Cooccurrence) -> Config:
-    rule, cells = config.optimizer.optimizer, len(matrix.cells.values)
-    # Most cells lie below x_max, so a higher one shrinks their gradients. Adam undoes that itself.
-    shrunk = 1 if rule == "adam" else (config.glove.x_max / 10) ** config.glove.alpha
-    config = config.fill(learning_rate=round(_RATES[rule] * min(4, max(1, shrunk**0.5)), 3))
+    cells, seen = len(matrix.cells.values), rates.times_seen(config, matrix.vocabulary)
+    config = config.fill(learning_rate=rates.of_glove(config, seen, matrix.cells.values))
     return descent.with_sizes(config, len(matrix.words), cells, cells, _REPLICAS, _EXACT)
 
 

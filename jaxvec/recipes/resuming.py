@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from jaxvec import progress, record
+from jaxvec import owned, progress, record
 from jaxvec.config import Config
+from jaxvec.errors import JaxvecError
 from jaxvec.recipes import Job
 from jaxvec.training import hosts
 from jaxvec.training.loop import State
@@ -13,10 +14,16 @@ from jaxvec.vectors import workdir
 
 def writer(job: Job) -> Callable[[State], None]:
     def write(state: State) -> None:
-        if job.output:
+        if not job.output:
+            return
+        folder = job.output / owned.CHECKPOINTS
+        try:
             from jaxvec.training import checkpoints
 
-            checkpoints.save(job.output / workdir.CHECKPOINTS, state)
+            checkpoints.save(folder, state)
+        except Exception as error:  # Whatever Orbax raises, the caller may still save the vectors.
+            reason = str(error).partition("\n")[0][:200] or type(error).__name__
+            raise JaxvecError(f"Cannot write a checkpoint in {folder}: {reason}.") from error
 
     return write
 
@@ -44,7 +51,7 @@ def saved_state(config: Config, job: Job, digest: str) -> State | None:
 def _newest(folder: Path) -> tuple[State | None, list[Path]]:
     """Also gives the damaged checkpoints that are newer."""
     damaged: list[Path] = []
-    for path in workdir.checkpoints_in(folder / workdir.CHECKPOINTS):
+    for path in workdir.checkpoints_in(folder / owned.CHECKPOINTS):
         from jaxvec.training import checkpoints
 
         if found := checkpoints.restore(path):

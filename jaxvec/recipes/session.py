@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxvec import progress
+from jaxvec import owned, progress
 from jaxvec.config import Config
-from jaxvec.errors import JaxvecError, Stopped
+from jaxvec.errors import JaxvecError, NothingLearnedError, Stopped
 from jaxvec.journal import journal
 from jaxvec.pipeline.blocks import Chunking
-from jaxvec.recipes import Fitted, Job, descent, hardware, resuming
+from jaxvec.pipeline.window import kept_share
+from jaxvec.recipes import Fitted, Job, hardware, resuming
 from jaxvec.run_options import PREDICTING
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.vocabulary import Vocabulary
@@ -18,9 +19,7 @@ from jaxvec.training import hosts, loop, monitor, saving
 from jaxvec.training.loop import State, Wish
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Table, Tables
-from jaxvec.vectors import workdir
-
-_OUTPUTS = ("outputs", "top_nodes", "deep_nodes")
+from jaxvec.user_losses import BUILT_IN
 
 
 class Training(NamedTuple):
@@ -36,7 +35,6 @@ class Training(NamedTuple):
 
 
 def run(config: Config, training: Training, job: Job) -> Fitted:
-    descent.check_loss(config)
     trainer, feed = training.trainer, training.feed
     options, dim = config.optimizer, config.model.dim
     layout = hardware.layout(config, max(width for _, width in trainer.model.shapes(dim).values()))
@@ -59,13 +57,15 @@ def run(config: Config, training: Training, job: Job) -> Fitted:
         hosts.together(config.hosts.several),
         saving.saver(resuming.writer(job), seconds) as saver,
     ):
-        state = resuming.saved_state(config, job, training.digest) or _start(training)
+        state = _start(training)
+        initial = monitor.sampled(state.tables)
+        state = resuming.saved_state(config, job, training.digest) or state
         if state.round == plan.rounds:  # It was killed while it wrote its vectors.
             return training.result(state.tables)
         state = _train(config, training, job, plan, state, saver)
-        outputs = (table.values for name, table in state.tables.items() if name in _OUTPUTS)
-        if not any(map(np.any, outputs)) and len(training.vocabulary.words) > 1:
-            raise JaxvecError("Subsampling left no pair of words to train on. Use --sample=0.")
+        # Earlier vectors have learned already, and may be meant to move only a little.
+        if not job.earlier and not monitor.has_learned(initial, state.tables, training.vocabulary):
+            raise _learned_nothing(config, training.vocabulary)
         late: BaseException | None = None
         try:
             saver.save(state)
@@ -91,13 +91,13 @@ def _train(
     def on_report(report: monitor.Report) -> None:
         row = place(report.round) | {"seconds": report.seconds}
         row |= {"words_per_second": row["words"] / report.seconds, "loss": report.loss}
-        log.write(workdir.METRICS, row)
+        log.write(owned.METRICS, row)
         show(row["words"], progress.remark_on(row))
 
     def on_pause(state: State) -> None:
         if score:
             scores = score(state.tables)
-            log.write(workdir.SCORES, place(state.round) | scores)
+            log.write(owned.SCORES, place(state.round) | scores)
             progress.say_scores(state.round / chunks, scores, shown)
 
     progress.say(f"Resuming at epoch {start.round / chunks:.2f}.", shown and start.round > 0)
@@ -122,6 +122,17 @@ def _train(
                 raise Stopped(state.round / chunks, saver.signal)
             state = start  # Lets go of the tables, which are as large as the devices'.
     return state
+
+
+def _learned_nothing(config: Config, known: Vocabulary) -> NothingLearnedError:
+    remedy = "Use more text or --epochs, or a higher --learning_rate."
+    if config.model.loss not in BUILT_IN:
+        remedy += " Check that your loss has a gradient where all scores are 0."
+    if (kept := kept_share(known.counts, config.window.sample)) < 0.05:
+        remedy = f"Subsampling keeps {kept:.2%} of the tokens. Raise --sample, or use --sample=0."
+    return NothingLearnedError(
+        f"The run learned nothing: its vectors are as they began, and were not saved. {remedy}"
+    )
 
 
 def _start(training: Training) -> State:

@@ -9,13 +9,12 @@ from jaxvec.models.negative import Negative
 from jaxvec.models.skip_thought import Network, SkipThought
 from jaxvec.pipeline import line_records, records
 from jaxvec.pipeline.blocks import Chunking
-from jaxvec.recipes import Fitted, Job, descent, session
+from jaxvec.recipes import Fitted, Job, descent, rates, session
 from jaxvec.recipes.objectives import objective_of
 from jaxvec.text.corpus import Corpus
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
 
-_RATES = {"adam": 0.008, "adagrad": 0.05, "sgd": 0.001}
 _SIZES = descent.Sizes(tile=1, batch=64, round=4096)
 
 
@@ -26,7 +25,7 @@ def resolve(config: Config, corpus: Corpus) -> Config:
     config = config.fill(
         parallel="exact",  # A dense network gains nothing from replicas: XLA uses all cores for it.
         batch_size=min(_SIZES.batch, max(8, sentences // 256)),
-        learning_rate=_RATES[config.optimizer.optimizer] * min(1, 192 / config.thoughts.hidden),
+        learning_rate=rates.of_skip_thought(config),
         shared_negatives=max(32, 2 * config.noise.negatives),
         path_slots=1.0,
     )

@@ -5,22 +5,13 @@ import math
 import numpy as np
 
 from jaxvec.config import Config
-from jaxvec.errors import JaxvecError
+from jaxvec.errors import JaxvecError, NothingLearnedError
 from jaxvec.pipeline.window import Window, keep_probabilities
+from jaxvec.recipes import rates
 from jaxvec.recipes.descent import Sizes, with_sizes
 from jaxvec.text.corpus import Corpus
 from jaxvec.text.pairs import Pairs
 
-_SGD_RATES = {
-    ("skipgram", "negative"): 0.05,
-    ("skipgram", "hierarchical"): 0.035,
-    ("skipgram", "softmax"): 0.035,
-    ("cbow", "negative"): 0.05,
-    ("cbow", "hierarchical"): 0.04,
-    ("cbow", "softmax"): 0.05,
-    ("doc2vec", "negative"): 0.05,
-}
-_OTHER_RATES = {"adagrad": 0.25, "adam": 0.02}
 # The batch and the round. A replica's batch stays in its core's cache.
 _REPLICAS = {"negative": (512, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
 _EXACT = {"negative": (65536, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
@@ -51,9 +42,7 @@ def resolve(config: Config, corpus: Corpus) -> Config:
 
     tile = round_up(1.5 * reach, 8 if config.model.objective == "hierarchical" else 16)
     tile = 1 if config.noise.shared_negatives == 0 else tile
-    mean_line = corpus.tokens / (len(corpus.ids) - corpus.tokens)
-    pairs = min(Window.of(config.window, corpus).total, mean_line)
-    config = filled(config, corpus, tile, pairs, large_tile=_LARGE_TILE * (sampled and tile > 1))
+    config = filled(config, corpus, tile, large_tile=_LARGE_TILE * (sampled and tile > 1))
     tile = config.optimizer.tile_size or tile
     if config.optimizer.halo is False and tile <= reach:
         raise JaxvecError(f"--nohalo needs a --tile_size above the window of {reach}, not {tile}.")
@@ -72,14 +61,19 @@ def filled(
     config: Config,
     corpus: Corpus,
     tile: int,
-    pairs: float = 1,
     *,
     batch: int = 0,
     large_tile: int = 0,
     more_rows: int = 0,
 ) -> Config:
-    """The rules that these models share. A hidden vector takes part in about `pairs` examples."""
+    """The rules that these models share."""
     objective, kept = config.model.objective, kept_counts(config, corpus)
+    share, seen = kept.sum() / corpus.tokens, config.optimizer.epochs * kept.mean()
+    if share < 0.05 and seen < 20:
+        raise NothingLearnedError(
+            f"Subsampling keeps {share:.2%} of the tokens, about {seen:.1f} of each word in the "
+            "whole run, so nothing can be learned. Raise --sample, or use --sample=0."
+        )
     replicas = Sizes(tile, batch or _REPLICAS[objective][0], _REPLICAS[objective][1])
     if config.subwords.subwords:  # A token then moves some twenty rows, and a word brings three.
         replicas = replicas._replace(batch=max(tile, _SUBWORD_BATCH))
@@ -89,25 +83,26 @@ def filled(
     exact = Sizes(max(tile, large_tile), *_EXACT[objective])
     rows = len(kept) + more_rows // 2  # As many as two equal tables would have.
     config = with_sizes(config, rows, len(corpus.ids), kept.sum(), replicas, exact)
+    contexts = _contexts(config, corpus)
+    pairs = contexts if config.model.model == "skipgram" else 1  # Of one hidden vector.
     return config.fill(
         shared_negatives=_shared_negatives(config, pairs),
         path_slots=0.85 if config.model.model == "cbow" else 1.0,
-        learning_rate=_learning_rate(config, pairs),
+        learning_rate=rates.of_windows(
+            config, rates.times_seen(config, corpus.vocabulary, share), contexts
+        ),
     )
+
+
+def _contexts(config: Config, corpus: Corpus) -> float:
+    """How many an average token has, at most about."""
+    if config.paired or config.model.doc2vec_mode == "dbow" or corpus.longest_line == 1:
+        return 1
+    return min(Window.of(config.window, corpus).total, corpus.typical_line)
 
 
 def round_up(value: float, multiple: int) -> int:
     return multiple * math.ceil(value / multiple)
-
-
-def _learning_rate(config: Config, pairs: float) -> float:
-    if config.optimizer.optimizer != "sgd":
-        return _OTHER_RATES[config.optimizer.optimizer]
-    rate = _SGD_RATES[config.model.model, config.model.objective]
-    if config.model.model == "skipgram":  # Long vectors lose analogies at a high rate.
-        rate = min(rate, max(0.025, rate * math.sqrt(100 / config.model.dim)))
-    # A center's pairs move it all at once, so very many of them need a lower rate.
-    return min(rate, 1 / pairs)
 
 
 def _shared_negatives(config: Config, pairs: float) -> int:

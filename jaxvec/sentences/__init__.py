@@ -3,6 +3,7 @@
 import importlib
 from typing import Any
 
+from jaxvec import forks
 from jaxvec.errors import JaxvecError
 from jaxvec.sentences.reading import Reader
 from jaxvec.tool_options import EncodeOptions
@@ -33,6 +34,8 @@ def encode(vectors: Vectors, text: Any, **options: object) -> Any:
     if not isinstance(vectors, Vectors):
         raise JaxvecError("Give Vectors to encode with. jaxvec.load opens a path.")
     encoder, reader = encoder_of(vectors, chosen), Reader(vectors, chosen)
+    if encoder in ("doc2vec", "skip_thought"):
+        forks.refuse_inherited_jax()
     home = importlib.import_module(f"jaxvec.sentences.{_HOMES[encoder]}")
     return home.encode(reader, reader.lines(text), encoder)
 

@@ -6,8 +6,12 @@ import numpy as np
 
 from jaxvec.text import lines
 from jaxvec.text.lines import Lines
+from jaxvec.text.tokenizers import TOKENIZERS
+from jaxvec.text.vocabulary import Word
 from jaxvec.tool_options import EncodeOptions
 from jaxvec.vectors.space import Vectors
+
+_OPENING, _CLOSING = "([{\"'“‘«", ")]}\"'”’»,;:!?"  # What a sentence puts around its words.
 
 
 class Reader(NamedTuple):
@@ -15,9 +19,29 @@ class Reader(NamedTuple):
     options: EncodeOptions
 
     def lines(self, text: Any) -> Lines:
-        tokenizer = self.options.tokenizer or self.vectors.tokenizer or "words"
+        name = self.options.tokenizer or self.vectors.tokenizer
+        tokenizer = TOKENIZERS[name] if name else TOKENIZERS["words"]._replace(split=self._tokens)
         phrases = self.vectors.trained.phrases if self.vectors.trained else ()
-        return lines.read(text, tokenizer, self.options.encoding, phrases)
+        if getattr(text, "ndim", 0) == 2:
+            text = self.vectors.listed(text, "a list of sentences")
+        return lines.read(text, tokenizer, self._spelled, self.options.encoding, phrases)
+
+    def _tokens(self, string: str) -> list[str]:
+        """For vectors with no tokenizer, whose words may hold symbols, as `C++` and `U.S.` do."""
+        opened = string.lstrip(_OPENING)
+        for word in string, opened.rstrip(_CLOSING), opened.rstrip(f"{_CLOSING}."):
+            if word and self.vectors.rows_in_any_case([word]) != [-1]:
+                return [word]
+        return TOKENIZERS["words"].split(string)
+
+    def _spelled(self, token: Word) -> list[Word]:
+        """A token of a list, as `vectors[token]` finds it. One with spaces may be a whole text."""
+        vectors, name = self.vectors, self.options.tokenizer or self.vectors.tokenizer
+        if token in vectors.rows or (isinstance(token, int) and not name):
+            return [token]
+        parts: list = TOKENIZERS[name or "whitespace"].split(str(token))
+        is_text = len(parts) > 1 and " " in str(token) and vectors.rows_in_any_case([token]) == [-1]
+        return parts if len(parts) == 1 or is_text else [token]
 
     def rows(self, text: Lines) -> np.ndarray:
         """[words] the row of each, or -1. Vectors with no tokenizer match in any letter case."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from jaxvec import user_losses
+from jaxvec import objects, user_losses
 from jaxvec.config import Config
 from jaxvec.errors import JaxvecError
 from jaxvec.incidental_options import INCIDENTAL, ScoreOptions
@@ -51,8 +51,11 @@ def _axes(fixed: Mapping[str, Any], vary: Mapping[str, Any], seeds: int) -> dict
             raise JaxvecError(f"--{name} is both given and varied. Leave one out.")
         if name in INCIDENTAL and name not in SCORING + SHARING:
             raise JaxvecError(f"--{name} does not change a result, so it cannot be varied.")
-        axes[name] = list(values) if isinstance(values, Iterable) else []
-        if isinstance(values, str) or not axes[name]:
+        listed = isinstance(values, Iterable) and not isinstance(values, str)
+        axes[name] = (
+            list(objects.items(values, f"a list of values for {name}", True)) if listed else []
+        )
+        if not axes[name]:
             raise JaxvecError(f"Give a list of values to vary {name} over, not {values!r:.60}.")
     if "seed" in axes and seeds > 1:
         raise JaxvecError("Give --seeds or vary the seed, not both.")

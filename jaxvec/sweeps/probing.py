@@ -17,7 +17,9 @@ from jaxvec.vectors.space import Vectors
 _FILES = ("task", "train", "dev", "test", "encoding", "label_column", "text_column")
 
 
-def read_sets(given: Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> dict[str, Set]:
+def read_sets(
+    given: Mapping[str, Any] | Iterable[Mapping[str, Any]], shown: bool
+) -> dict[str, Set]:
     """By a digest of their sentences and options. A name shows the options that were given."""
     sets = {}
     for each in [given] if isinstance(given, Mapping) else given:
@@ -27,7 +29,7 @@ def read_sets(given: Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> dict[st
             raise JaxvecError(f"A sweep sets the --{name} of its probes. Leave it out.")
         options = ProbeOptions.of(each)
         own = {name: getattr(options, name) for name in sorted(each) if name not in _FILES}
-        read = data.read(options)
+        read = data.read(dataclasses.replace(options, progress=shown))
         fitted = options.fit_on and list(
             files.read_text(files.path_of(options.fit_on), options.encoding)
         )

@@ -14,6 +14,7 @@ EDITED = {
     "corpus_sha256": "a corpus that changed",
     "init_sha256": "starting vectors that changed",
     "functions_sha256": "a loss or schedule that was edited",
+    "automatic_sha256": "the automatic settings, which follow jaxvec's version and the hardware",
 }
 
 
@@ -39,8 +40,9 @@ def rows_of(store: Store) -> list[Row]:
     for entry in entries:
         own = {n: v for n, v in entry.settings.items() if v != usual.get(n) and n != "seed"}
         groups.setdefault(digest([own | dict.fromkeys(BY_CONTENT), entry.inputs]), []).append(entry)
-    rows = [_row(store, group) for group in groups.values()]
-    settings = [first.settings | _short(first.inputs) for first, *_ in groups.values()]
+    parts = [part for group in groups.values() for part in _by_automatic(store, group)]
+    rows = [_row(store, group) for group, _ in parts]
+    settings = [group[0].settings | _short(group[0].inputs | chosen) for group, chosen in parts]
     names = _telling(entries)
     for extra in EDITED:
         if len({digest([each.get(name) for name in names]) for each in settings}) < len(rows):
@@ -57,6 +59,20 @@ def rows_of(store: Store) -> list[Row]:
         return {n: unset.get(n) if given.get(n) is None else given[n] for n in names}
 
     return [row._replace(flags=flags(each)) for row, each in pairs]
+
+
+def _by_automatic(store: Store, entries: list[Entry]) -> list[tuple[list[Entry], dict[str, str]]]:
+    """Parts the seeds of one setting if they were given other rates or sizes."""
+    parts: dict[str, list[Entry]] = {}
+    for entry in entries:
+        facts = workdir.standing(store.workdir(entry.trial))
+        chosen = facts and digest({name: facts["options"][name] for name in facts["automatic"]})
+        parts.setdefault(chosen or "", []).append(entry)
+    if len(parts.keys() - {""}) < 2:
+        return [(entries, {})]
+    waiting = parts.pop("", [])
+    parts[next(reversed(parts))] += waiting
+    return [(own, {"automatic_sha256": chosen}) for chosen, own in parts.items()]
 
 
 def differing(settings: Sequence[Mapping[str, Any]], names: Sequence[str]) -> list[str]:
@@ -85,7 +101,7 @@ def _row(store: Store, entries: Sequence[Entry]) -> Row:
         if failure := store.failure(entry):
             failures.append(f"{entry.trial}: {failure['message'].splitlines()[-1]}")
         if workdir.finished(folder) and (facts := workdir.read_record(folder)):
-            seconds = workdir.read_rows(folder / workdir.METRICS)[-1]["seconds"]
+            seconds = workdir.training_seconds(folder, facts)
             runs.append(Run(entry.trial, seconds, store.outcomes(entry)))
             runtime = facts["runtime"]
             resolved |= {name: facts["options"][name] for name in facts["automatic"]}

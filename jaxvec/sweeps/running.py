@@ -1,22 +1,21 @@
 """Plans a sweep's trials, and runs those that its folder does not hold yet."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from jaxvec import api, progress, reading, record
+from jaxvec import files, owned, progress, record, user_losses
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes
 from jaxvec.files import PathLike, path_of
-from jaxvec.incidental_options import ScoreOptions
-from jaxvec.run_options import TEXT_ONLY, TRAINED, CorpusOptions
-from jaxvec.sweeps import grid, probing, workers
+from jaxvec.incidental_options import ColumnOptions, ScoreOptions
+from jaxvec.run_options import TEXT_ONLY, TRAINED
+from jaxvec.sweeps import corpora, grid, probing, workers
 from jaxvec.sweeps.reports import Report, report
 from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest
 from jaxvec.sweeps.trials import Trial
-from jaxvec.text.corpus import Corpus, Source, paths_in
+from jaxvec.text.corpus import Source, paths_in
 from jaxvec.tool_options import SweepOptions
-from jaxvec.vectors import workdir as runs
 from jaxvec.vectors.earlier import Earlier
 
 
@@ -37,27 +36,29 @@ def sweep(
     """
     vary, store = dict(vary or {}), Store(path_of(workdir).absolute())
     chosen = SweepOptions(**SweepOptions.take(options))
-    scoring = ScoreOptions(
-        **{name: options.pop(name) for name in outcomes.READERS if name in options}
-    )
-    probes = probing.read_sets(options.pop("probe", ()))
-    shown = options.pop("progress", True)
+    named = {
+        name: options.pop(name)
+        for name in (*outcomes.READERS, *ColumnOptions.names())
+        if name in options
+    }
+    scoring = ScoreOptions(**named)
+    watched = named if options.keys() & {"score_every", "tensorboard"} else {}
+    probes = probing.read_sets(options.pop("probe", ()), shown := options.pop("progress", True))
     if (corpus is None) != ("corpus" in vary):
         raise JaxvecError("Give --corpus or vary it, and not both.")
-    if (store.folder / runs.RECORD).exists():
+    if (store.folder / owned.RECORD).exists():
         raise JaxvecError(f"{workdir} holds a single run. Choose another --workdir for the sweep.")
+    if owner := owned.owner(store.folder):
+        raise JaxvecError(f"{workdir} is part of {owner}. Choose another --workdir.")
+    for name in outcomes.READERS if watched else ():  # Each trial reads these for itself.
+        files.refuse_streams(name, getattr(scoring, name))
     if corpus is not None:
-        # An iterator can be read once, and each way of reading a corpus needs it.
-        again = isinstance(corpus, Iterator) and vary.keys() & {
-            *CorpusOptions.names(),
-            "init_from",
-            "model",
-            "context",
-        }
-        options["corpus"] = [list(line) for line in corpus] if again else corpus  # type: ignore[arg-type, union-attr]
+        options["corpus"] = corpus
+    user_losses.forget_files()
     points = grid.points(options, vary, chosen.seeds, bool(probes))
-    sets = {digest(each[1:]): each for each in outcomes.read_sets(scoring, "utf-8")} | probes
-    trials = _planned(points, [name for name in vary if name != "seed"], sets, store, shown)
+    sets = {digest(each[1:]): each for each in outcomes.read_sets(scoring, "utf-8", shown)} | probes
+    varied = [name for name in vary if name != "seed"]
+    trials = _planned(points, varied, sets, watched, store, shown)
 
     own = trials[chosen.share]
     todo = [trial for trial in own if not trial.settled]
@@ -80,31 +81,31 @@ def _planned(
     points: Sequence[grid.Point],
     varied: list[str],
     sets: dict[str, outcomes.Set],
+    watched: Mapping[str, Any],
     store: Store,
     shown: bool,
 ) -> list[Trial]:
-    """Reads each corpus once, and records every entry before any trial runs."""
-    corpora: dict[Any, Corpus] = {}
+    """Records every entry before any trial runs. Trials are scored on `watched` as they train."""
     digests: dict[Any, dict[str, str | None]] = {}
     trials: dict[str, Trial] = {}
     entries: dict[str, Entry] = {}
     began = time.time()
-    for point in points:
+    for point, corpus in zip(points, corpora.encoded(points, shown), strict=True):
         config, paths = point.config, paths_in(point.corpus)
-        way = str(paths or id(point.corpus)), reading.way(config)
-        if way not in corpora:
-            corpora[way] = api.encoded(point.corpus, **point.options, progress=shown)
-        start = config.model.init_from
-        if (
-            taken := (config.model.loss, repr(config.own), config.optimizer.schedule, start)
-        ) not in digests:
+        loss, schedule, start = config.model.loss, config.optimizer.schedule, config.model.init_from
+        taken = (
+            *(x if isinstance(x, str) else id(x) for x in (loss, schedule, start)),
+            repr(config.own),
+        )
+        if taken not in digests:
             digests[taken] = record.inputs_of(config, Earlier.named(start))
-        corpus = corpora[way]
         inputs = {"corpus_sha256": corpus.digest, **digests[taken]}
         # One device unless asked, so that no result depends on how many trials run at a time.
         options = point.options | {"progress": False}
         if config.model.model in TRAINED and not options.get("devices"):
             options["devices"] = 1
+        if config.model.model in TRAINED and watched:
+            options |= {**watched, **{n: v for n, v in point.scoring.items() if n != "table"}}
         settings = record.options_of(config, [] if paths else TEXT_ONLY)
         settings |= {name: options.get(name) for name in grid.SHARING if "devices" in options}
         name = _name(settings, inputs)

@@ -3,13 +3,14 @@
 import hashlib
 import json
 import zipfile
-from collections.abc import Mapping
+import zlib
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxvec import files
+from jaxvec import files, owned
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.outcomes import Outcome
 
@@ -42,13 +43,13 @@ class Store(NamedTuple):
     folder: Path
 
     def workdir(self, trial: str) -> Path:
-        return self.folder / "trials" / trial
+        return self.folder / owned.TRIALS / trial
 
     def plan(self, entry: Entry) -> None:
-        if not (path := self.folder / "entries" / f"{entry.name}.json").exists():
+        if not (path := self.folder / owned.ENTRIES / f"{entry.name}.json").exists():
             return _write(path, entry._asdict())
         # A name leaves defaults out, so it would stay the same if a new version changed one.
-        before = _read(path)["settings"]
+        before = _read(path, Entry._fields)["settings"]
         for name in before.keys() & entry.settings.keys() - set(BY_CONTENT):
             if before[name] != entry.settings[name]:
                 raise JaxvecError(
@@ -58,12 +59,13 @@ class Store(NamedTuple):
         return None
 
     def entries(self) -> list[Entry]:
-        found = [Entry(**_read(path)) for path in (self.folder / "entries").glob("*.json")]
+        paths = (self.folder / owned.ENTRIES).glob("*.json")
+        found = [Entry(**_read(path, Entry._fields)) for path in paths]
         return sorted(found, key=lambda entry: entry.place)
 
     def scored(self, entry: Entry, items: str) -> Path:
         """Where the outcome lies for the set with this digest."""
-        return self.folder / "outcomes" / entry.name / f"{items}.npz"
+        return self.folder / owned.OUTCOMES / entry.name / f"{items}.npz"
 
     def write_outcome(self, entry: Entry, items: str, outcome: Outcome) -> None:
         arrays: Any = {name: each for name, each in outcome._asdict().items() if each is not None}
@@ -77,13 +79,14 @@ class Store(NamedTuple):
             try:
                 with np.load(path, allow_pickle=False) as arrays:
                     found[path.stem] = Outcome(**{**arrays, "dataset": str(arrays["dataset"])})
-            except (ValueError, EOFError, KeyError, zipfile.BadZipFile) as error:
+            except (ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
                 raise JaxvecError(f"{path} is damaged. Delete it, and sweep again.") from error
         return found
 
     def failure(self, entry: Entry) -> dict[str, Any] | None:
         """Its `message`, and whether it is `final`: another try would end the same."""
-        return _read(path) if (path := self._failed(entry)).exists() else None
+        path = self._failed(entry)
+        return _read(path, ("message", "final")) if path.exists() else None
 
     def write_failure(self, entry: Entry, message: str | None, final: bool = False) -> None:
         if message is None:
@@ -92,7 +95,7 @@ class Store(NamedTuple):
             _write(self._failed(entry), {"message": message, "final": final})
 
     def _failed(self, entry: Entry) -> Path:
-        return self.folder / "failures" / f"{entry.name}.json"
+        return self.folder / owned.FAILURES / f"{entry.name}.json"
 
 
 def _write(path: Path, facts: Mapping[str, Any]) -> None:
@@ -100,10 +103,12 @@ def _write(path: Path, facts: Mapping[str, Any]) -> None:
         stream.write(json.dumps({"format_version": FORMAT_VERSION, **facts}, indent=2).encode())
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path, fields: Collection[str]) -> dict[str, Any]:
     try:
         facts = json.loads(path.read_bytes())
         newer = facts.pop("format_version") > FORMAT_VERSION
+        if not newer and facts.keys() != set(fields):
+            raise KeyError(fields)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise JaxvecError(f"{path} is damaged. Delete it, and sweep again.") from error
     if newer:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from jaxvec import api, record
 from jaxvec.config import Config
-from jaxvec.errors import BusyError, DivergedError, JaxvecError
+from jaxvec.errors import BusyError, FailedRunError, JaxvecError
 from jaxvec.evaluation import outcomes
 from jaxvec.sweeps import probing
 from jaxvec.sweeps.store import SCORING, Entry, Store
@@ -56,7 +56,7 @@ def perform(trial: Trial) -> str:
     except BusyError:
         return "left to the process that is running it"
     except JaxvecError as error:
-        return trial.fail(str(error), final=isinstance(error, DivergedError))
+        return trial.fail(str(error), final=isinstance(error, FailedRunError))
     except Exception:  # As from a user's loss. The other trials go on.
         return trial.fail(traceback.format_exc())
     failures = []

@@ -5,19 +5,21 @@ import importlib.metadata
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 from joblib.externals import loky
 
-from jaxvec import parallel, signals
+from jaxvec import files, memory, parallel, signals
 from jaxvec.errors import Stopped
 from jaxvec.sweeps.trials import Trial, perform
 
@@ -31,7 +33,7 @@ def perform_all(
     devices = max(trial.options.get("devices") or 1 for trial in trials)
     gpus = _gpus()
     slots = max(1, (parallel.cores() if gpus is None else gpus) // devices)
-    roomy = psutil.virtual_memory().available // max(map(_bytes, trials))
+    roomy = memory.available() // max(map(_bytes, trials))
     count = min(len(trials), workers or max(1, min(slots, int(roomy))))
     if count == 1:
         for trial in trials:
@@ -40,12 +42,27 @@ def perform_all(
 
     threads = str(max(1, parallel.cores() // count))
     shares = [dict.fromkeys(["LOKY_MAX_CPU_COUNT", "OPENBLAS_NUM_THREADS"], threads)] * count
+    if jax := sys.modules.get("jax"):  # A user's loss must be traced there as it was here.
+        shares = [each | {"JAX_ENABLE_X64": str(jax.config.jax_enable_x64)} for each in shares]
     for index in range(count if gpus else 0):
-        own = ",".join(str(index % slots * devices + n) for n in range(devices))
-        visible = dict.fromkeys(["JAX_CUDA_VISIBLE_DEVICES", "JAX_ROCM_VISIBLE_DEVICES"], own)
-        shares[index] = shares[index] | visible | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+        first = index % slots * devices
+        shares[index] = shares[index] | _only_gpus(range(first, first + devices))
     with tempfile.TemporaryDirectory() as scratch:
         _in_processes(trials, shares, Path(scratch), on_done)
+
+
+def _only_gpus(places: range) -> dict[str, str]:
+    """The environment in which a process sees only these of the GPUs that this one sees.
+
+    The drivers read these variables. A scheduler may have set them to any numbers, or to UUIDs.
+    """
+    environment = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}  # Workers may share a GPU.
+    listed = ""
+    for name in "CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES":  # AMD's falls back on the first.
+        listed = os.environ.get(name) or listed
+        own = listed.split(",")[places.start : places.stop] if listed else map(str, places)
+        environment[name] = ",".join(each.strip() for each in own)
+    return environment
 
 
 def _gpus() -> int | None:
@@ -71,7 +88,8 @@ def _in_processes(
 ) -> None:
     """Neighbours in the grid share compiled steps, so a worker takes a stretch of it."""
     for corpus in {trial.corpus.digest: trial.corpus for trial in trials}.values():
-        (scratch / corpus.digest).write_bytes(corpus.ids.ravel().data)
+        with files.room_in(None):
+            (scratch / corpus.digest).write_bytes(corpus.ids.ravel().data)
     stretches = np.array_split(np.arange(len(trials)), len(environments))
     queues, lock = [deque(trials[i] for i in each) for each in stretches], threading.Lock()
     stopping = threading.Event()
@@ -123,10 +141,15 @@ def _watch(parent: int, scratch: Path) -> None:
     """
 
     def watch() -> None:
-        while os.getppid() == parent and scratch.exists():
-            if (scratch / _STOP).exists():
-                os.kill(os.getpid(), signal.SIGTERM)
-            time.sleep(0.1)
+        # These calls do the same on Windows, where os.getppid and os.kill do not.
+        with suppress(psutil.NoSuchProcess):
+            sweep = psutil.Process(parent)
+            while (
+                sweep.is_running() and sweep.status() != psutil.STATUS_ZOMBIE and scratch.exists()
+            ):
+                if (scratch / _STOP).exists():
+                    signal.raise_signal(signal.SIGTERM)
+                time.sleep(0.1)
         shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 

@@ -4,7 +4,6 @@ import dataclasses
 import hashlib
 import json
 import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,13 +14,13 @@ from typing import IO, Any, cast
 import numpy as np
 import pyarrow as pa
 
-from jaxvec import parallel
+from jaxvec import files, objects, parallel
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike
 from jaxvec.run_options import CorpusOptions
 from jaxvec.text import phrases, pieces, sources, vocabulary
 from jaxvec.text.phrases import Passes
-from jaxvec.text.tokenizers import TOKENIZERS
+from jaxvec.text.tokenizers import TOKENIZERS, Tokenizer
 from jaxvec.text.vocabulary import Vocabulary, Word
 
 LINE_END = -1
@@ -36,6 +35,7 @@ class Corpus:
     ids: np.ndarray  # [tokens + lines] int32
     vocabulary: Vocabulary
     longest_line: int
+    typical_line: float  # The mean length of the line that a token is in.
     tokens_read: int  # Before rare words were dropped, like `words_read`.
     words_read: int
     changes: pieces.Changes
@@ -89,7 +89,7 @@ def encode(
     `known` phrases are joined in place of new ones, and `between` is put after each file.
     """
     paths = paths_in(source)
-    if not paths and not isinstance(source, Iterable):
+    if not paths and not isinstance(source, Iterable) and not objects.is_table(source):
         raise JaxvecError(f"A corpus is a path or an iterable of token lists, not {source!r:.60}.")
 
     def checked(seen: Sequence[Word], *rest: Any) -> Any:
@@ -99,14 +99,31 @@ def encode(
         return choose(seen, *rest)
 
     if paths:
-        parts = tokenized(sources.texts(paths, options.encoding, between), options.tokenizer)
+        parts = tokenized(
+            sources.texts(paths, options.encoding, between), TOKENIZERS[options.tokenizer]
+        )
     else:
-        parts = pieces.from_lines(cast(Iterable, source))
+        parts = map(_no_records, pieces.from_lines(cast(Iterable, source)))
     return dataclasses.replace(from_pieces(parts, options, scratch, checked, known), sources=paths)
 
 
-def tokenized(texts: sources.Texts, name: str) -> Iterator[pieces.Piece]:
-    tokenizer = TOKENIZERS[name]
+def _no_records(part: pieces.Piece) -> pieces.Piece:
+    """Refuses rows of a text and its label, whose whole texts would become words."""
+    ends = np.flatnonzero(part.indices == len(part.distinct) - 1)
+    if len(ends) < 2 or not 1 < ends[0] < 5 or (np.diff(ends) != ends[0] + 1).any():
+        return part
+    columns = part.indices.reshape(len(ends), -1)[:100, :-1].T
+    words = np.array([[len(str(part.distinct[at]).split()) for at in each] for each in columns])
+    labelled = (words.max(1) == 1) & [len(set(each)) <= 20 for each in columns]
+    if (words.mean(1) >= 3).any() and labelled.any():
+        raise JaxvecError(
+            f"Each line seems to be a text with its label, as {part.distinct[: ends[0]]!r:.80}. "
+            "Give each text's tokens alone, as text.split()."
+        )
+    return part
+
+
+def tokenized(texts: sources.Texts, tokenizer: Tokenizer) -> Iterator[pieces.Piece]:
     parts = sources.pieces(texts, tokenizer.boundaries)
     return parallel.mapped(lambda text: pieces.from_text(text, tokenizer), parts, _THREADS)
 
@@ -118,19 +135,21 @@ def from_pieces(
     choose: vocabulary.Chooser,
     known: Passes,
 ) -> Corpus:
-    with tempfile.TemporaryFile(dir=scratch) as file:
+    with files.scratch_file(scratch) as file:
         seen, counts, changes = _write_provisional(pieces.first(parts, options.max_tokens), file)
         read = int(counts.sum()), len(seen)
         if seen and (known or options.phrases):
             seen, counts, known = phrases.joined(file, seen, counts, options, known)
         chosen, final_ids = choose(seen, counts, options)
-        longest_line, filled = _rewrite(file, final_ids)
+        longest_line, typical_line, filled = _rewrite(file, final_ids)
         file.seek(0)
-        digest = hashlib.file_digest(file, "sha256")
+        digest = hashlib.file_digest(cast(Any, file), "sha256")
         digest.update(json.dumps(chosen.words).encode())
         ids = np.asarray(np.memmap(file, np.int32, "r") if filled.any() else [], np.int32)
     pa.default_memory_pool().release_unused()
-    return Corpus(ids, chosen, longest_line, *read, changes, digest.hexdigest(), filled, known)
+    return Corpus(
+        ids, chosen, longest_line, typical_line, *read, changes, digest.hexdigest(), filled, known
+    )
 
 
 def _write_provisional(
@@ -150,11 +169,14 @@ def _write_provisional(
     return cast(list[Word], list(numbers)[1:]), counts[1 : len(numbers)], changes
 
 
-def _rewrite(file: IO[bytes], final_ids: np.ndarray) -> tuple[int, np.ndarray]:
-    """Puts final ids in place, less rare words and empty lines. Gives the longest, and `filled`."""
+def _rewrite(file: IO[bytes], final_ids: np.ndarray) -> tuple[int, float, np.ndarray]:
+    """Puts final ids in place, less rare words and empty lines.
+
+    Gives the lengths of the longest and of a typical line, and `filled`.
+    """
     filled = [np.zeros(0, bool)]
     lookup = np.insert(final_ids, 0, LINE_END)
-    read = written = longest = open_line = 0
+    read = written = longest = open_line = tokens = squares = 0
     file.seek(0)
     while slab := file.read(_SLAB):
         read += len(slab)
@@ -163,9 +185,10 @@ def _rewrite(file: IO[bytes], final_ids: np.ndarray) -> tuple[int, np.ndarray]:
         ends = np.flatnonzero(ids == LINE_END)
         lengths = np.diff(ends, prepend=-1 - open_line, append=len(ids)) - 1
         longest, open_line = max(longest, int(lengths.max())), int(lengths[-1])
-        filled.append(lengths[:-1] > 0)
+        filled.append((ended := lengths[:-1]) > 0)
+        tokens, squares = tokens + ended.sum(), squares + np.square(ended, dtype=float).sum()
         file.seek(written)
-        written += file.write(np.delete(ids, ends[lengths[:-1] == 0]).data)
+        written += file.write(np.delete(ids, ends[ended == 0]).data)
         file.seek(read)
     file.truncate(written)
-    return longest, np.concatenate(filled)
+    return longest, float(squares / max(1, tokens)), np.concatenate(filled)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
+from jaxvec import objects
 from jaxvec.errors import JaxvecError
 from jaxvec.run_options import CorpusOptions
 from jaxvec.text import corpus, pieces, sources, vocabulary
 from jaxvec.text.phrases import Passes
+from jaxvec.text.tokenizers import Tokenizer
 from jaxvec.text.vocabulary import Word
+
+Speller = Callable[[Word], list[Word]]
 
 _NO_TEXT = re.compile("[\n\0\ud800-\udfff]")
 
@@ -89,22 +93,25 @@ class Lines(NamedTuple):
         return Lines(words, np.concatenate(ids)[order], starts)
 
 
-def _pieces(lines: list, tokenizer: str) -> Iterator[pieces.Piece]:
+def _pieces(lines: list, tokenizer: Tokenizer, spell: Speller) -> Iterator[pieces.Piece]:
     if lines and not any(isinstance(each, str) for each in lines):
-        return pieces.from_lines(lines)
-    for place, line in ((n, x) for n, x in enumerate(lines) if not isinstance(x, str)):
-        raise JaxvecError(f'Sentence {place} is {line!r:.60}, not a string. Give "" for none.')
+        return (pieces.respelled(part, spell) for part in pieces.from_lines(lines))
+    for place, line in enumerate(lines):
+        if not isinstance(line, str):
+            raise JaxvecError(f'Sentence {place} is {line!r:.60}, not a string. Give "" for none.')
     whole = (_NO_TEXT.sub(" ", each) + "\n" for each in lines)
     return corpus.tokenized([("A sentence", whole)], tokenizer)
 
 
-def read(text: Any, tokenizer: str, encoding: str, phrases: Passes) -> Lines:
-    """Of a path, or of an iterable of strings or of token lists. Keeps every word."""
-    options = CorpusOptions(encoding, tokenizer)
+def read(text: Any, tokenizer: Tokenizer, spell: Speller, encoding: str, phrases: Passes) -> Lines:
+    """Of a path, or of an iterable of strings or of token lists. Keeps every word.
+
+    Text goes through `tokenizer`, and each token of a list through `spell`.
+    """
     if isinstance(text, str | os.PathLike):
         parts = corpus.tokenized(sources.texts([text], encoding), tokenizer)
-    elif isinstance(text, Iterable):
-        parts = _pieces(list(text), tokenizer)
     else:
-        raise JaxvecError(f"Give a path, or a list of sentences, not {text!r:.60}.")
-    return Lines.of(corpus.from_pieces(parts, options, None, vocabulary.every, phrases))
+        parts = _pieces(
+            list(objects.items(text, "a path or a list of sentences")), tokenizer, spell
+        )
+    return Lines.of(corpus.from_pieces(parts, CorpusOptions(), None, vocabulary.every, phrases))

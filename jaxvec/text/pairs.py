@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxvec import files, tables
+from jaxvec import delimited, files, objects
 from jaxvec.arrays import mapped
+from jaxvec.columns import Role, Say, Table, is_number
 from jaxvec.errors import JaxvecError
 from jaxvec.run_options import CorpusOptions
 from jaxvec.text import corpus, pieces, sources, treebank, vocabulary
@@ -23,7 +24,11 @@ from jaxvec.text.treebank import Sentence
 from jaxvec.text.vocabulary import Vocabulary
 
 _SLAB = 2**21
-_SAMPLE = 200  # Lines that decide a file's separator.
+_SAMPLE = 200  # Rows that decide a file's columns.
+_ROLES = (
+    Role("the words", None, "words?|center|centre"),
+    Role("the contexts", None, "contexts?"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,12 +44,22 @@ class Pairs(Corpus):
         )
 
 
-def encode(source: Any, options: CorpusOptions, trees: bool, scratch: Path | None) -> Pairs:
+def encode(
+    source: Any,
+    options: CorpusOptions,
+    trees: bool,
+    scratch: Path | None,
+    say: Say = lambda text: None,
+) -> Pairs:
     """Of files or of an iterable of pairs; or, with `trees`, of CoNLL-U files."""
     paths = corpus.paths_in(source)
     if trees and not paths:
         raise JaxvecError("--context=dependency reads CoNLL-U files. Give their paths.")
-    pairs = _read(paths, options, trees) if paths else map(_checked, source)
+    pairs = (
+        _read(paths, options, trees, say)
+        if paths
+        else map(_checked, objects.rows(source, "a list of pairs", ("word", "context")))
+    )
     parts = pieces.from_lines(islice(pairs, options.max_tokens))
     unlimited = dataclasses.replace(options, max_tokens=None)
     read = corpus.from_pieces(parts, unlimited, scratch, vocabulary.every, ())
@@ -91,7 +106,9 @@ def of_tree(sentence: Sentence, normalised: Callable[[str], str]) -> Iterator[tu
             yield word, f"{words[head - 1]}/{relation}-1"
 
 
-def _read(paths: list[str], options: CorpusOptions, trees: bool) -> Iterator[Sequence[str]]:
+def _read(
+    paths: list[str], options: CorpusOptions, trees: bool, say: Say
+) -> Iterator[Sequence[str]]:
     @functools.cache
     def normalised(form: str) -> str:
         """A form that the tokenizer would cut up, such as `3.14`, stays one word."""
@@ -101,35 +118,41 @@ def _read(paths: list[str], options: CorpusOptions, trees: bool) -> Iterator[Seq
     for name, text in sources.texts(paths, options.encoding, raw=True):
         lines = files.lines_of(name, text)
         if not trees:
-            yield from _listed(name, lines)
+            yield from _listed(name, lines, say)
             continue
         for sentence in treebank.read(name, lines, ("heads", "relations")):
             yield from of_tree(sentence, normalised)
 
 
-def _listed(name: str, lines: Iterable[str]) -> Iterator[list[str]]:
-    sample = list(islice(lines, _SAMPLE))
-    split, begun = tables.splitter(sample, lambda cells: len(cells) == 2), False
-    for number, line in enumerate(chain(sample, lines), 1):
-        cells = split(line)
-        heading = not begun and number < 6
-        if heading and (line.startswith("# ") or [*map(str.lower, cells)] == ["word", "context"]):
-            continue
-        if len(cells) == 2:
-            begun = True
-            yield cells
-        elif cells and not line.startswith("#") and not (heading and _is_title(sample, number)):
+def _listed(name: str, lines: Iterable[str], say: Say) -> Iterator[list[str]]:
+    """The rows of a file. Only a header lets it have more than two columns."""
+    rows = delimited.rows(lines, delimited.counting(lambda cells: sum(map(bool, cells)) >= 2))
+    first = list(islice(rows, _SAMPLE))
+    table = Table.of(name, first, _ROLES, lambda cells: bool(cells[0]) and cells[0][:2] != "# ")
+    places, width = table.places() if table.header else range(table.width or 2), table.width or 2
+    named = [place for role in _ROLES for place in table.named(role)]
+    if len(named) == 2:  # A column of numbers beside them may be counts, which must not be lost.
+        places = named + [p for p in places if p not in named and table.mostly(p, is_number)]
+    elif table.named(_ROLES[1]) == list(places[:1]):
+        places = places[::-1]
+    if len(places) != 2:
+        raise JaxvecError(
+            f"{name} has {len(places)} columns, and pairs have two: a word and its context. Keep "
+            "only those, and repeat a row to count it again."
+        )
+    word, context = places
+    if table.width:
+        say(table.describe({_ROLES[0]: [word], _ROLES[1]: [context]}))
+    for number, cells in chain(table.rows, rows):
+        if delimited.width(cells) <= width <= len(cells) and cells[word] and cells[context]:
+            yield [cells[word], cells[context]]
+        elif cells and not cells[0].startswith("#"):
             raise JaxvecError(
-                f"{name}, line {number}: expected a word and its context, not {line!r:.60}."
+                f"{name}, line {number}: expected a word and its context, not {cells!r:.60}."
             )
 
 
-def _is_title(sample: list[str], number: int) -> bool:
-    """The first line may be one, and so may those above an empty line."""
-    return number == 1 or any(not line.strip(" \t,;") for line in sample[number:6])
-
-
-def _checked(pair: Any) -> Any:
-    if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
-        raise JaxvecError(f"Each item must be a word and its context, but one is {pair!r:.60}.")
+def _checked(given: Any) -> list:
+    if len(pair := list(objects.items(given, "a word and its context in each pair"))) != 2:
+        raise JaxvecError(f"Each item must be a word and its context, but one is {given!r:.60}.")
     return pair

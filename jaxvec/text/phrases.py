@@ -3,7 +3,6 @@
 All of it works on a file of provisional ids, in which 0 ends a line and word i has the id i + 1.
 """
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import IO
@@ -12,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jaxvec import parallel
+from jaxvec import files, parallel
 from jaxvec.run_options import CorpusOptions
 from jaxvec.text.vocabulary import Word
 
@@ -81,7 +80,7 @@ def _pair_counts(file: IO[bytes], tokens: int) -> Iterator[tuple[np.ndarray, np.
         return np.split(rows[order], np.bincount(owners, minlength=parts).cumsum()[:-1])
 
     with ExitStack() as stack:
-        spills = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(parts)]
+        spills = [stack.enter_context(files.scratch_file(None)) for _ in range(parts)]
         for shares in parallel.mapped(counted, slabs(), 2):
             for spill, share in zip(spills, shares, strict=True):
                 spill.write(share.ravel().data)

@@ -2,14 +2,15 @@
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jaxvec import objects
 from jaxvec.errors import JaxvecError
 from jaxvec.text.tokenizers import Tokenizer
 from jaxvec.text.vocabulary import Word
@@ -95,13 +96,13 @@ def from_lines(lines: Iterable[Iterable[Word]]) -> Iterator[Piece]:
     """Takes tokens verbatim, and reads `lines` once."""
     tokens: list[object] = []
     ends: list[int] = []
-    for line in lines:
-        if isinstance(line, str | bytes) or not isinstance(line, Iterable):
+    for line in objects.items(lines, "an iterable of token lists", any_order=True):
+        if type(line) is not list and isinstance(objects.scalar(line), str | bytes):
             raise JaxvecError(
                 f"Each line of a corpus must be a list of tokens, but one is {line!r:.60}. "
                 "Split it first, or pass the path of a text file."
             )
-        tokens.extend(line.tolist() if hasattr(line, "tolist") else line)
+        tokens.extend(objects.items(line, "a list of tokens for each line", any_order=True))
         ends.append(len(tokens))
         if len(tokens) + len(ends) >= _PIECE_TOKENS:
             yield _from_tokens(tokens, ends)
@@ -112,8 +113,27 @@ def from_lines(lines: Iterable[Iterable[Word]]) -> Iterator[Piece]:
 def _from_tokens(tokens: list, ends: list[int]) -> Piece:
     numbers: defaultdict[Word, int] = defaultdict(count().__next__)
     try:
-        indices = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
-        words = [str(word) if isinstance(word, str) else operator.index(word) for word in numbers]
+        try:
+            indices = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
+        except TypeError:  # JAX's numbers cannot be hashed.
+            plain = map(objects.scalar, tokens)
+            indices = np.fromiter(map(numbers.__getitem__, plain), np.int32, len(tokens))
+        words = list(map(_word, numbers))
     except TypeError as error:
         raise JaxvecError(f"Tokens must be strings or integers: {error}.") from error
     return Piece([*words, None], np.insert(indices, np.array(ends, int), len(words)))
+
+
+def _word(token: Any) -> Word:
+    if isinstance(token := objects.scalar(token), bool):
+        raise TypeError("a row of booleans marks items, and does not list them")
+    return str(token) if isinstance(token, str) else operator.index(token)
+
+
+def respelled(part: Piece, spell: Callable[[Word], list[Word]]) -> Piece:
+    """With the one or more tokens that `spell` gives in place of each."""
+    spelled = [[None] if word is None else spell(word) for word in part.distinct]
+    starts = np.cumsum([0, *map(len, spelled)], dtype=np.int32)
+    places = pa.ListArray.from_arrays(starts, np.arange(starts[-1], dtype=np.int32))
+    distinct: list[Word | None] = [word for words in spelled for word in words]
+    return Piece(distinct, places.take(part.indices).flatten().to_numpy())

@@ -6,9 +6,9 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from jaxvec import files
+from jaxvec import files, owned, progress
 from jaxvec.errors import JaxvecError
-from jaxvec.text import named, treebank
+from jaxvec.text import exported, named, treebank
 
 PIECE_CHARACTERS = 2**22
 
@@ -61,7 +61,7 @@ def pieces(texts: Texts, boundaries: str) -> Iterator[str]:
 
 def _texts(source: str, read: Reader) -> Iterator[tuple[str, Iterable[str]]]:
     """The name and the lazily read text of each file in a source."""
-    if source == "docstrings" and not Path(source).exists():
+    if source == "docstrings" and is_name(source):
         yield source, named.docstrings()
         return
     for path in paths(source):
@@ -71,23 +71,37 @@ def _texts(source: str, read: Reader) -> Iterator[tuple[str, Iterable[str]]]:
             yield str(path), read(path)
 
 
+def is_name(source: str) -> bool:
+    """Whether it stands for a built-in corpus. Text that lies under that name wins."""
+    return source in ("docstrings", "text8") and not _found(source)
+
+
 def paths(source: str) -> list[Path]:
     """The files that a path, a glob or `text8` stands for."""
+    if source == "text8" and is_name(source):
+        return [named.text8()]
+    if not (found := _found(source)):
+        raise JaxvecError(
+            f"No file found at {source[:200]!r}, other than jaxvec's own. Give a file, a folder, a "
+            "glob, `docstrings` or `text8`; in Python, text in memory goes in as lists of tokens."
+        )
+    return found
+
+
+def _found(source: str) -> list[Path]:
+    """Leaves out what jaxvec stores, and in a folder or a glob what it exports too."""
     given = files.path_of(source)
     if source and os.path.lexists(given):
         matches = [given]
-    elif source == "text8":
-        return [named.text8()]
     else:  # Path.glob takes no absolute pattern.
         matches = list(map(Path, glob.glob(source and str(given), recursive=True)))  # noqa: PTH207
     folders: set[Path] = set()
     found = {path for match in sorted(matches) for path in _files_below(match, folders)}
-    if not found:
-        raise JaxvecError(
-            f"No file found at {source[:200]!r}. Give a file, a folder, a glob, "
-            "`docstrings` or `text8`; in Python, text in memory goes in as lists of tokens."
-        )
-    return sorted(found)
+    kept = {path for path in found if not owned.owner(path)}
+    if exports := sorted(filter(exported.is_exported, kept - {given})):
+        shown = ", ".join(path.name for path in exports)
+        progress.say(f"Left out of {source}, as vectors, reports or pictures: {shown:.200}.", True)
+    return sorted(kept.difference(exports))
 
 
 def _files_below(path: Path, folders: set[Path]) -> Iterator[Path]:

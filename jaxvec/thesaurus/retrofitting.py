@@ -1,5 +1,6 @@
 """Retrofitting (Faruqui et al. 2015): pulls each word's vector toward its synonyms'."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from jaxvec import files, tables
+from jaxvec import delimited, files, objects
 from jaxvec.errors import JaxvecError
 from jaxvec.thesaurus.wordnet import WordNet
 from jaxvec.tool_options import RetrofitOptions
@@ -44,20 +45,33 @@ def _rows(lexicon: Any, options: RetrofitOptions) -> Iterable[list]:
         return WordNet(options.wordnet).links(options.hypernyms)
     if options.wordnet or not options.hypernyms:
         raise JaxvecError("--wordnet and --nohypernyms do not apply with a --lexicon.")
-    if isinstance(lexicon, Mapping):
-        return ([word, *([own] if isinstance(own, str) else own)] for word, own in lexicon.items())
-    if isinstance(lexicon, Iterable) and not isinstance(lexicon, str):
-        return map(list, lexicon)
-    rows = tables.lists_of(files.path_of(lexicon), options.encoding)
+    if hasattr(lexicon, "items") and not objects.is_table(lexicon) and _by_word(lexicon):
+        return ([word, *_synonyms(own)] for word, own in lexicon.items())
+    if not isinstance(lexicon, str | os.PathLike):
+        lists = objects.rows(lexicon, "a path, a dict or lists of words")
+        return (list(objects.items(each, "a list of synonyms for each row")) for each in lists)
+    rows = delimited.lists_of(files.path_of(lexicon), options.encoding)
     return (_BETWEEN.split(",".join(cells)) for cells in rows)
+
+
+def _by_word(lexicon: Any) -> bool:
+    """A dict, or a pandas Series that has words for its index."""
+    return isinstance(lexicon, Mapping) or all(isinstance(each, str) for each in lexicon.index)
+
+
+def _synonyms(given: Any) -> Iterable:
+    lone = isinstance(objects.scalar(given), str | int)
+    return [given] if lone else objects.items(given, "a list of synonyms for each word", True)
 
 
 def _links(vectors: Vectors, rows: Iterable[list]) -> csr_array:
     """[V, V] ones. A word matches as it is spelled, or else in any letter case."""
     pairs = []
     for words in rows:
+        # A table's empty cell is None or NaN, and those are no spellings of `none` and `nan`.
+        words = [word if isinstance(word, str | int) else "" for word in map(objects.scalar, words)]
         spelled = ("_".join(word.split()) if isinstance(word, str) else word for word in words)
-        head, *rest = vectors.rows_in_any_case(spelled)
+        head, *rest = vectors.rows_in_any_case(spelled) or [-1]
         pairs += [(head, other) for other in rest if -1 not in (head, other) and head != other]
     if not pairs:
         raise JaxvecError("No two words that the lexicon links both have a vector.")

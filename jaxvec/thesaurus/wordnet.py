@@ -90,19 +90,32 @@ class WordNet:
                 return None
 
         given = self.folder or os.environ.get("WNSEARCHDIR") or (_SYSTEM.is_dir() and _SYSTEM)
-        try:
-            if given:  # NLTK opens files only below the folders on its path.
-                nltk.data.path.append(root := str(path_of(given).resolve()))
-            else:
-                root = nltk.data.find("corpora/wordnet.zip/wordnet/")
-            with warnings.catch_warnings(action="ignore"):  # Of other languages being absent.
-                return Reader(root, None)
-        except (OSError, LookupError) as error:
-            raise JaxvecError(
-                f"No WordNet found{f' in {given}' if given else ''}. Install Debian's "
-                "wordnet-base, run `python -m nltk.downloader wordnet`, or name the folder that "
-                "has data.noun with --wordnet."
-            ) from error
+        with warnings.catch_warnings(record=True, action="always") as warned:
+            try:
+                if given:  # NLTK opens files only below the folders on its path.
+                    nltk.data.path.append(root := str(path_of(given).resolve()))
+                return Reader(root if given else _in_nltk_data(), None)
+            except (OSError, LookupError) as error:
+                # NLTK refuses data that others may write to, and says how to mend that.
+                advice = [str(each.message) for each in warned if each.category is RuntimeWarning]
+                if advice or isinstance(error, PermissionError):
+                    reason = " ".join((advice or [str(error)])[0].split())
+                    raise JaxvecError(f"Cannot open WordNet. {reason}") from error
+                raise JaxvecError(
+                    f"No WordNet found{f' in {given}' if given else ''}. Install Debian's "
+                    "wordnet-base, run `python -m nltk.downloader wordnet`, or name the folder "
+                    "that has data.noun with --wordnet."
+                ) from error
+
+
+def _in_nltk_data() -> Any:
+    """Unpacked or zipped, in the order in which NLTK's own loader looks."""
+    import nltk
+
+    try:
+        return nltk.data.find("corpora/wordnet")
+    except LookupError:
+        return nltk.data.find("corpora/wordnet.zip/wordnet/")
 
 
 def _part(sense: Any) -> str:

@@ -1,5 +1,6 @@
 """A run's state as Orbax checkpoints, the same on any number of devices."""
 
+import json
 import logging
 import zlib
 from pathlib import Path
@@ -9,6 +10,7 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
+from jaxvec import checksums, owned
 from jaxvec.errors import JaxvecError
 from jaxvec.training.loop import State
 from jaxvec.training.monitor import History
@@ -38,11 +40,9 @@ def save(folder: Path, state: State) -> None:
             folder.resolve(), options=options, item_handlers=_handler()
         ) as manager:
             manager.save(state.round, args=ocp.args.PyTreeSave(tree), force=True)
-    except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
-        reason = str(error).splitlines()[0][:200]
-        raise JaxvecError(f"Cannot write a checkpoint in {folder}: {reason}.") from error
     finally:
         logging.getLogger("absl").removeFilter(_is_no_traceback)
+    checksums.write_all(folder / str(state.round))
 
 
 def _is_no_traceback(record: logging.LogRecord) -> bool:
@@ -51,15 +51,33 @@ def _is_no_traceback(record: logging.LogRecord) -> bool:
 
 
 def restore(path: Path) -> State | None:
-    """A checkpoint's state, or None if it is damaged."""
+    """A checkpoint's state, or None if its files are shown to be damaged."""
     try:
         return _restore(path)
+    except checksums.DamageError:
+        return None
     except MemoryError:
         raise
-    except Exception:  # Orbax and TensorStore fail on damage in too many ways to list.
-        for file in filter(Path.is_file, path.rglob("*")):
-            file.open("rb").close()  # What merely cannot be opened now is not damaged.
-        return None
+    except Exception as error:  # Orbax fails in the same ways on damage and on other troubles.
+        if _is_damaged(path):
+            return None
+        raise JaxvecError(
+            f"Cannot restore {path}, though no damage shows in its files ({error!r:.200}). Try "
+            f"again, or with the orbax-checkpoint that wrote it: this is {ocp.__version__}. To go "
+            "on from an earlier point, move that folder away."
+        ) from error
+
+
+def _is_damaged(path: Path) -> bool:
+    """By its list of checksums. One from before 0.5 has none, and only its index can tell."""
+    try:
+        if (path / owned.CHECKSUMS).exists():
+            checksums.check_all(path)
+        else:
+            json.loads((path / "default" / "_METADATA").read_bytes())
+    except (ValueError, FileNotFoundError):
+        return True
+    return False
 
 
 def _restore(path: Path) -> State:
@@ -67,7 +85,7 @@ def _restore(path: Path) -> State:
         tree = reader.restore(path.resolve() / "default")
     stored = tree["run"].pop("crc32").item()
     if stored != _checksum(tree):
-        raise ValueError("The checksum differs.")
+        raise checksums.DamageError("the checksum of its arrays differs")
     run = tree.pop("run")
     history = jax.tree.unflatten(jax.tree.structure(History()), run["history"].tolist())
     tables = {name: Table(arrays.pop("values"), arrays) for name, arrays in tree.items()}

@@ -1,19 +1,15 @@
 """The devices that a run can use, and their memory."""
 
 import functools
-from pathlib import Path
 from typing import Any
 
 import jax
-import psutil
 from jax.sharding import Mesh
 from jaxlib import xla_client
 
-from jaxvec import parallel
+from jaxvec import memory, parallel
 from jaxvec.errors import JaxvecError
 from jaxvec.training.replicas import AXIS
-
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil sees only the host's memory.
 
 
 def on_cpu() -> bool:
@@ -58,9 +54,7 @@ def free_bytes(count: int) -> int:
     """The memory that each of `count` devices can still take."""
     if stats := jax.local_devices()[0].memory_stats():
         return stats["bytes_limit"] - stats["bytes_in_use"]
-    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
-    allowed = int(limit) - psutil.Process().memory_info().rss if limit.isdigit() else 2**63
-    return min(psutil.virtual_memory().available, allowed) // count
+    return memory.available() // count
 
 
 def require(needed: float, count: int, what: str, flags: str) -> None:

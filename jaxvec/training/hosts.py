@@ -14,6 +14,7 @@ from jax.experimental import multihost_utils
 from jaxvec import parallel
 from jaxvec.errors import JaxvecError
 from jaxvec.incidental_options import HostOptions
+from jaxvec.training import clusters
 
 _HEARTBEAT_SECONDS = 30  # Of silence, after which a process is taken for dead.
 _LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\]):\d+")
@@ -23,17 +24,24 @@ def join(options: HostOptions, devices: int | None) -> bool:
     """Waits for the other processes, and returns whether this is the first, which writes."""
     if not jax.distributed.is_initialized():
         address = options.coordinator
+        loopback, method = (
+            _LOOPBACK.fullmatch(address or ""),
+            clusters.detection_method(options.cluster),
+        )
         jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
         try:
             jax.distributed.initialize(
                 address,
                 options.processes,
                 options.process_id,
-                cluster_detection_method=options.cluster or "deactivate",
+                local_device_ids=clusters.own_gpus(options.cluster),
+                cluster_detection_method=method,
                 heartbeat_timeout_seconds=_HEARTBEAT_SECONDS,
                 # JAX would listen on every interface.
-                coordinator_bind_address=address if _LOOPBACK.fullmatch(address or "") else None,
+                coordinator_bind_address=address if loopback else None,
             )
+            if loopback:
+                clusters.keep_collectives_on(loopback[1].strip("[]"))
             # JAX has one CPU device unless told. A run takes only as many as it needs.
             jax.config.update("jax_num_cpu_devices", devices or parallel.cores())
         except (RuntimeError, ValueError, KeyError) as error:

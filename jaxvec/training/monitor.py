@@ -1,4 +1,4 @@
-"""Turns the rounds' losses into reports, and stops a run that diverges."""
+"""Turns the rounds' losses into reports, and finds a run that diverges or learns nothing."""
 
 import math
 import time
@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxvec.errors import DivergedError
-from jaxvec.training.step import Measured
+from jaxvec.text.vocabulary import Vocabulary
+from jaxvec.training.step import Measured, Tables
 
 _REPORTS = 100  # in a run, if it has that many rounds
 _REPORT_ROUNDS = 16  # at most, between two reports
 _LARGEST_ENTRY = 1e3  # Trained vectors stay below about 10.
+_LEAST_MOVE = 0.02  # Of a row, over its starting length. One epoch gives 1 and more.
+_TOY_CORPUS, _NO_MOVE = 5000, 1e-5  # Tokens, and a row's move there.
 _LONGEST_MOVE = 3  # Of one example, over the starting loss. The default rates give about 0.05.
 
 
@@ -65,6 +68,33 @@ def check_tables(tables: Iterable[np.ndarray]) -> None:
     for values in tables:
         if not -_LARGEST_ENTRY < values.min() <= values.max() < _LARGEST_ENTRY:
             raise _diverged("the vectors grew without bound")
+
+
+def sampled(tables: Tables) -> dict[str, np.ndarray]:
+    """A copy of the rows of each table by which `has_learned` goes."""
+    return {name: table.values[_places(len(table.values))] for name, table in tables.items()}
+
+
+def has_learned(start: dict[str, np.ndarray], tables: Tables, vocabulary: Vocabulary) -> bool:
+    """Whether a typical row of some table has left its `sampled`, random start.
+
+    A toy corpus has too few steps to get far, so there it is enough that anything has moved.
+    """
+    moves = {
+        name: np.linalg.norm(now - start[name], axis=1) for name, now in sampled(tables).items()
+    }
+    if len(vocabulary.words) == 1:  # There is nothing to tell apart.
+        return True
+    if vocabulary.counts.sum() < _TOY_CORPUS:
+        return max(each.max() for each in moves.values()) > _NO_MOVE
+    lengths = {name: np.linalg.norm(rows, axis=1) for name, rows in start.items()}
+    random = (name for name in start if lengths[name].any())  # The others start at zero.
+    return any(np.mean(moves[name] > _LEAST_MOVE * lengths[name]) > 0.5 for name in random)
+
+
+def _places(rows: int) -> np.ndarray:
+    """Under Zipf's law, these are the ranks of tokens that are drawn from the corpus."""
+    return np.geomspace(1, rows + 1, 1024, endpoint=False).astype(int) - 1
 
 
 def _check(first: Measured, total: Measured, rise: float) -> None:

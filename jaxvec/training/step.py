@@ -135,6 +135,7 @@ def _update_rows(
     lengths = jnp.concatenate([_lengths(columns, each) for each in directions])
     scratch = scratch.at[ids].add(lengths, **_IN_BOUNDS)
     rates = jnp.minimum(rate, descent.max_move / scratch.at[ids].get(**_IN_BOUNDS))
+    rates = rates.astype(values.dtype)
     for part, direction, capped in zip(parts, directions, jnp.split(rates, cuts), strict=True):
         values = values.at[part].add(-capped[:, None] * direction, **_IN_BOUNDS)
     # Zeros that depend on the read above, or XLA would copy the scratch to keep that read safe.
@@ -151,7 +152,7 @@ def _update_all(
             state, jnp.arange(len(gradient)), gradient, columns
         )
     length = jnp.maximum(_lengths(columns, direction), load / _LOAD_A_MOVE)
-    rates = jnp.minimum(rate, descent.max_move / length)
+    rates = jnp.minimum(rate, descent.max_move / length).astype(gradient.dtype)
     return Table(table.values - rates[:, None] * direction, state)
 
 

@@ -47,7 +47,7 @@ class Cooccurrence:
     @cached_property
     def vectors(self) -> Vectors:
         """Each word's row of counts as its vector."""
-        return Vectors(self.words, self.matrix, self.tokenizer)
+        return Vectors.unchecked(self.words, self.matrix, self.tokenizer)
 
     def __getitem__(self, pair: tuple[Word, Word]) -> float:
         if not isinstance(pair, tuple) or len(pair) != 2:

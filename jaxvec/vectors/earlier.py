@@ -2,17 +2,19 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxvec.errors import JaxvecError
-from jaxvec.files import path_of
+from jaxvec.run_options import PAIRED
 from jaxvec.text.vocabulary import Word
 from jaxvec.vectors import workdir
 from jaxvec.vectors.space import Vectors
+
+_ID = re.compile("0|-?[1-9][0-9]{0,38}")  # As Python spells an integer.
 
 
 class Earlier(NamedTuple):
@@ -25,27 +27,23 @@ class Earlier(NamedTuple):
     summed: bool = False  # Whether the vectors include the contexts.
 
     @classmethod
-    def load(cls, path: Path) -> "Earlier":
-        vectors = workdir.load(path)
+    def named(cls, init_from: Any) -> "Earlier | None":
+        """Of the value of --init_from: a path, `Vectors` or None."""
+        if not isinstance(vectors := init_from, Vectors):
+            if not init_from:
+                return None
+            vectors = workdir.load(init_from)
         if vectors.sparse:
-            raise JaxvecError(f"--init_from needs dense vectors, and {path} holds sparse ones.")
+            raise JaxvecError(
+                f"--init_from needs dense vectors, and {init_from} holds sparse ones."
+            )
         rows: dict[str, int] = {}
         for row, word in enumerate(vectors.words):
             rows.setdefault(str(word), row)
-        record = path.is_dir() and workdir.read_record(path)
-        if not record or (path / workdir.CONTEXT_WORDS).exists():
+        if not (trained := vectors.trained) or trained.options.get("context") in PAIRED:
             return cls(vectors, rows)
-        arrays = (
-            workdir.load_array(path, name, len(vectors))
-            for name in (workdir.CONTEXTS, workdir.BIASES)
-        )
-        return cls(
-            vectors, rows, next(arrays), next(arrays), record["options"].get("add_context", False)
-        )
-
-    @classmethod
-    def named(cls, init_from: str | None) -> "Earlier | None":
-        return cls.load(path_of(init_from)) if init_from else None
+        summed = trained.options.get("add_context", False)
+        return cls(vectors, rows, trained.array("contexts"), trained.array("biases"), summed)
 
     def digest(self) -> str:
         digest = hashlib.sha256(json.dumps(self.vectors.words).encode())
@@ -60,6 +58,13 @@ class Earlier(NamedTuple):
     def absent(self, words: Sequence[Word]) -> np.ndarray:
         """The rows of the known words that are not among `words`."""
         return np.setdiff1d(list(self.rows.values()), self.shared(words)[1])
+
+    def spelled_like(self, words: Sequence[Word], rows: np.ndarray) -> list[Word]:
+        """The words at `rows`. Item ids are integers if the corpus's `words` are, or else text."""
+        own = [self.vectors.words[row] for row in rows]
+        if not any(isinstance(word, int) for word in words):
+            return list(map(str, own))
+        return [int(word) if _ID.fullmatch(str(word)) else word for word in own]
 
     def tables(self, rows: np.ndarray, summed: bool) -> tuple[np.ndarray, np.ndarray | None]:
         """Word and context vectors for a run whose result is the first, or else is their sum."""

@@ -1,19 +1,19 @@
 """Words with their vectors, and the queries on them."""
 
-import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from jaxvec import forks, objects
 from jaxvec.errors import JaxvecError, UnknownWordError
 from jaxvec.incidental_options import AnalogyOptions
 from jaxvec.text.tokenizers import TOKENIZERS
 from jaxvec.text.vocabulary import Word
 from jaxvec.tool_options import QueryOptions
-from jaxvec.vectors import search
+from jaxvec.vectors import given, search
 from jaxvec.vectors.search import dense, unit
 from jaxvec.vectors.trained import Trained
 
@@ -34,8 +34,22 @@ class Vectors:
     trained: Trained | None = None  # If they are a run's.
 
     def __post_init__(self) -> None:
-        if len(self.matrix.shape) != 2 or self.matrix.shape[0] != len(self.words):
-            raise JaxvecError(f"{len(self):,} words need as many rows, not {self.matrix.shape}.")
+        vars(self)["words"], vars(self)["matrix"] = given.checked(self.words, self.matrix)
+        if self.tokenizer not in (None, *TOKENIZERS):
+            raise JaxvecError(f"The tokenizer must be None or one of {', '.join(TOKENIZERS)}.")
+
+    @classmethod
+    def unchecked(
+        cls,
+        words: list[Word],
+        matrix: Any,
+        tokenizer: str | None = None,
+        trained: Trained | None = None,
+    ) -> "Vectors":
+        """For words and rows that are known to be right, which spares a pass over the matrix."""
+        vectors = object.__new__(cls)
+        vars(vectors).update(words=words, matrix=matrix, tokenizer=tokenizer, trained=trained)
+        return vectors
 
     def __repr__(self) -> str:
         return f"Vectors({len(self):,} words, dim={self.matrix.shape[1]})"
@@ -49,8 +63,14 @@ class Vectors:
     def __contains__(self, word: Word) -> bool:
         return self.find(word) is not None
 
-    def __getitem__(self, word: Word) -> np.ndarray:
-        """With subwords, a word that is not `in` the vectors has one too."""
+    def __getitem__(self, word: Any) -> np.ndarray:
+        """A word's vector [d], or a row for each of several words [n, d].
+
+        With subwords, a word that is not `in` the vectors has one too.
+        """
+        if not isinstance(word := _as_word(word), str | int):
+            several = [self[each] for each in self.listed(word, "a word or a list of words")]
+            return np.array(several) if several else np.zeros((0, self.matrix.shape[1]), np.float32)
         if word not in self and self.has_subwords:
             vectors, found = self.with_unseen([word], np.array([-1]))
             if found[0]:
@@ -67,7 +87,7 @@ class Vectors:
         """A doc2vec run's documents. Their `words` are the corpus's lines, counted from 0."""
         if not self.trained or (matrix := self.trained.array("documents")) is None:
             raise JaxvecError("Only a run of --model=doc2vec has documents.")
-        return Vectors(list(range(len(matrix))), matrix)
+        return Vectors.unchecked(list(range(len(matrix))), matrix)
 
     @cached_property
     def folded(self) -> dict[str, int]:
@@ -104,10 +124,12 @@ class Vectors:
         """The `count` first, most frequent words."""
         if count is None or count >= len(self):
             return self
-        return dataclasses.replace(self, words=self.words[:count], matrix=self.matrix[:count])
+        return self.unchecked(self.words[:count], self.matrix[:count], self.tokenizer, self.trained)
 
     def find(self, word: Word) -> int | None:
         """The row of a word as given, or else as normalised like the corpus."""
+        if not isinstance(word := _as_word(word), str | int):
+            return None  # A missing value is not the word `nan` or `None`.
         if word in self.rows:
             return self.rows[word]
         if not isinstance(word, str):  # Vector files and command lines spell ids as text.
@@ -149,7 +171,10 @@ class Vectors:
         """`most_similar` for each query or row of a matrix, many times faster than one by one."""
         if isinstance(queries, str):
             raise JaxvecError(f"Give a list of queries, such as [{queries!r}].")
-        return self._nearest([(query, minus) for query in queries], top)
+        if objects.is_sparse(matrix := cast(Any, queries)):
+            queries = (dense(matrix.tocsr()[[row]])[0] for row in range(matrix.shape[0]))
+        listed = self.listed(queries, "a list of queries")
+        return self._nearest([(query, minus) for query in listed], top)
 
     def analogy(
         self, a: Term, b: Term, c: Term, top: int = 10, *, analogy_method: str = "3cosadd"
@@ -162,8 +187,9 @@ class Vectors:
     ) -> list[Answers]:
         """`analogy` for each (a, b, c). Under 3CosAdd a score is the cosine with b - a + c."""
         method = AnalogyOptions(analogy_method).analogy_method
-        questions = list(questions)
-        if any(len(each) != 3 or isinstance(each, str) for each in questions):
+        rows_given = objects.rows(questions, "a list of questions", ("a", "b", "c"))
+        questions = [self.listed(each, "three words in each question") for each in rows_given]
+        if any(len(each) != 3 for each in questions):
             raise JaxvecError("Each question must have three words: a is to b as c is to what?")
         if method == "3cosadd" or not questions:
             return self._nearest([([b, c], [a]) for a, b, c in questions], top)
@@ -173,7 +199,7 @@ class Vectors:
 
     def odd_one_out(self, words: Sequence[Word]) -> Word:
         """The word that is farthest from the mean of the unit vectors."""
-        if len(words := list(words)) < 3:
+        if len(words := self.listed(words, "a list of words", any_order=True)) < 3:
             raise JaxvecError("The odd one out needs at least three words.")
         vectors, _ = self._terms(words)
         return words[int((vectors @ vectors.sum(0)).argmin())]
@@ -189,6 +215,7 @@ class Vectors:
 
     def to_flax(self) -> Any:
         """A copy as a `flax.nnx.Embed` layer, which takes the rows that `index` gives."""
+        forks.refuse_inherited_jax()
         import jax.numpy as jnp
         from flax import nnx
 
@@ -200,21 +227,54 @@ class Vectors:
             raise JaxvecError("These vectors are sparse. Train with --model=svd for dense ones.")
         return self.matrix
 
-    def _terms(self, query: Query) -> tuple[np.ndarray, set[int | None]]:
+    def listed(self, several: Any, what: str, any_order: bool = False) -> list:
+        """`objects.items`, where an array of integers holds item ids.
+
+        Beside words it might hold rows or be a vector, so there it is refused.
+        """
+        integers = hasattr(several, "__array__") and np.asarray(several).dtype.kind in "iu"
+        if integers and not self._of_ids:
+            raise JaxvecError(
+                "An array of integers stands for item ids, and these are vectors of words. For "
+                "rows, give [vectors.words[r] for r in rows]; for a vector, array.astype(float)."
+            )
+        return list(objects.items(several, what, any_order))
+
+    @cached_property
+    def _of_ids(self) -> bool:
+        sample = self.words[:: max(1, len(self) // 100)]
+        return 2 * sum(str(word).lstrip("-").isdecimal() for word in sample) > len(sample)
+
+    def _terms(self, query: Any) -> tuple[np.ndarray, set[int | None]]:
         """A query's unit vectors, [terms, d], and the rows of its words."""
         dim, vectors, rows = self.matrix.shape[1], [], set()
-        for term in query if isinstance(query, list | tuple) and not _floats(query) else [query]:
-            if isinstance(term, str | int | np.integer):
-                vectors.append(self[term])  # type: ignore[index]
-                rows.add(self.find(term))  # type: ignore[arg-type]
+        for term in self._split(query):
+            if isinstance(term, str | int):
+                vectors.append(self[term])
+                rows.add(self.find(term))
                 continue
-            vector = np.asarray(term)
-            if vector.shape != (dim,) or vector.dtype.kind not in "fiu":
+            if term.shape != (dim,):
                 raise JaxvecError(f"A query is a word or {dim} numbers, not {term!r:.60}.")
-            if not np.isfinite(vector).all():
+            if not np.isfinite(term).all():
                 raise JaxvecError("The query has a value that is not finite.")
-            vectors.append(vector)
+            vectors.append(term)
         return unit(np.array(vectors, np.float32).reshape(-1, dim)), rows
+
+    def _split(self, query: Any) -> list[Term]:
+        """The words and the vectors in a query."""
+        if isinstance(query := objects.scalar(query), str | int):
+            return [query]
+        if objects.is_sparse(query):
+            return list(np.atleast_2d(dense(query)))
+        if isinstance(query, np.ndarray) and query.dtype.kind == "f" and query.ndim == 1:
+            return [query]
+        what = f"a query, which is a word or {self.matrix.shape[1]} numbers, or a list of those"
+        parts = list(map(objects.scalar, self.listed(query, what, any_order=True)))
+        if any(isinstance(each, float) for each in parts):  # Integers alone are item ids.
+            if not all(isinstance(each, int | float) for each in parts):
+                raise JaxvecError(f"Give {what}, not {parts!r:.60}.")
+            return [np.array(parts)]
+        return [term for part in parts for term in self._split(part)]
 
     def _direction(self, plus: Query, minus: Query = ()) -> tuple[np.ndarray, set[int | None]]:
         (added, rows), (taken, others) = self._terms(plus), self._terms(minus)
@@ -240,6 +300,7 @@ class Vectors:
         ]
 
 
-def _floats(query: Sequence) -> bool:
-    """Whether a list is one vector. Integers in a list are item ids."""
-    return any(isinstance(each, float | np.floating) for each in query)
+def _as_word(given: Any) -> Any:
+    """pandas turns a column of ids into floats once one of them is missing."""
+    word = objects.scalar(given)
+    return int(word) if isinstance(word, float) and word.is_integer() else word

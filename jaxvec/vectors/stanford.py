@@ -25,14 +25,13 @@ _RECORD = np.dtype([("word", "<i4"), ("context", "<i4"), ("value", "<f8")])  # I
 _CORNER = 256  # The words whose cells show whether a matrix is meant to be symmetric.
 
 
-def refuse_existing(folder: Path) -> None:
+def refuse_taken(folder: Path, overwrite: bool) -> None:
     for path in folder / VOCAB, folder / CELLS:
-        files.refuse_existing(path)
+        files.refuse_taken(path, overwrite)
 
 
 def write(folder: Path, vocabulary: Vocabulary, cells: Cells, overwrite: bool) -> None:
-    if not overwrite:
-        refuse_existing(folder)
+    refuse_taken(folder, overwrite)
     words = spelled(vocabulary.words, VOCAB)
 
     def records(first: int, band: csr_array) -> np.ndarray:

@@ -1,9 +1,7 @@
 """A run's folder: its record, metrics and vectors. `docs/formats.md` describes the files."""
 
-import functools
 import json
 import uuid
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
@@ -12,49 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from jaxvec import files
+from jaxvec import checksums, files, owned, signals
 from jaxvec.arrays import write_npy, write_sparse
 from jaxvec.errors import BusyError, JaxvecError
 from jaxvec.tool_options import LoadOptions
 from jaxvec.user_losses import BUILT_IN
+from jaxvec.vectors.results import Results, undamaged
 from jaxvec.vectors.space import Vectors
 from jaxvec.vectors.trained import Trained
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
-RECORD = "config.json"
-FLAGS = "repeat.flags"
-METRICS = "metrics.jsonl"
-SCORES = "scores.jsonl"
-TENSORBOARD = "tensorboard"
-CHECKPOINTS = "checkpoints"
-WORDS = "words.json"
-COUNTS = "counts.npy"
-CONTEXTS = "contexts.npy"
-CONTEXT_WORDS = "context_words.json"  # Only where the contexts are not the words.
-BIASES = "biases.npy"
-VECTORS = "vectors.npy"  # Written after the other arrays: a run is finished once it exists.
-SPARSE_VECTORS = "vectors.npz"  # In place of VECTORS.
-PHRASES = "phrases.json"
-_MORE = ("documents", "subwords", "buckets", "network", "idf")
 _LOCK = ".lock"
-_CONTENTS = (
-    CHECKPOINTS,
-    FLAGS,
-    METRICS,
-    SCORES,
-    TENSORBOARD,
-    WORDS,
-    COUNTS,
-    CONTEXTS,
-    CONTEXT_WORDS,
-    BIASES,
-    PHRASES,
-    *(f"{name}.npy" for name in _MORE),
-    VECTORS,
-    SPARSE_VECTORS,
-    RECORD,
-)
 
 
 def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
@@ -72,69 +39,43 @@ def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
     record = read_record(path)
     if record is None or not finished(path):
         raise JaxvecError(f"{path} holds no finished run. Give a workdir or a vector file.")
-    with _undamaged(path):
-        words = json.loads((path / WORDS).read_bytes())
-        phrases = json.loads((path / PHRASES).read_bytes()) if (path / PHRASES).exists() else ()
-    stored = record["options"]
+    results = Results(path, record)
+    words, stored = results.json(owned.WORDS), record["options"]
     stored = stored | {"loss": stored["loss"] if stored.get("loss") in BUILT_IN else loss}
-    trained = Trained(stored, functools.partial(_named_array, path.absolute()), phrases)
-    sparse = (path / SPARSE_VECTORS).exists()
-    matrix = load_array(path, SPARSE_VECTORS if sparse else VECTORS, len(words))
-    vectors = Vectors(words, matrix, record["tokenizer"], trained).first(chosen.limit)
+    trained = Trained(stored, results.array, results.json(owned.PHRASES) or ())
+    matrix = results.array("vectors", len(words))
+    vectors = Vectors.unchecked(words, matrix, record["tokenizer"], trained).first(chosen.limit)
     summed = record["options"].get("add_context", False)
     if chosen.table in (None, "sum" if summed else "word"):
         return vectors
-    if paired := (path / CONTEXT_WORDS).exists():
-        if chosen.table == "sum":
-            raise JaxvecError(f"The contexts of {path} are not its words, so they have no sum.")
-        with _undamaged(path):
-            words = json.loads((path / CONTEXT_WORDS).read_bytes())
-    if (contexts := load_array(path, CONTEXTS, len(words))) is None:
+    if (context_words := results.json(owned.CONTEXT_WORDS)) and chosen.table == "sum":
+        raise JaxvecError(f"The contexts of {path} are not its words, so they have no sum.")
+    if (contexts := results.array("contexts", len(context_words or words))) is None:
         raise JaxvecError(
             f"--table={chosen.table} needs context vectors, and {path} has none. Sparse models, "
             "skip-thought and the hierarchical softmax do not make them."
         )
-    if paired:
-        return Vectors(words, contexts).first(chosen.limit)
+    if context_words:
+        return Vectors.unchecked(context_words, contexts).first(chosen.limit)
     matrix = contexts[: len(vectors)]
     if chosen.table != "context":
         matrix = vectors.matrix - matrix if summed else vectors.matrix + matrix
-    return Vectors(vectors.words, matrix, vectors.tokenizer, trained.of_text())
+    return Vectors.unchecked(vectors.words, matrix, vectors.tokenizer, trained.of_text())
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:
     """A file of JSON lines, less a last one that a kill cut short."""
-    with _undamaged(path.parent):
+    with undamaged(path.parent):
         return list(map(json.loads, path.read_bytes().split(b"\n")[:-1])) if path.exists() else []
 
 
-def _named_array(folder: Path, name: str) -> np.ndarray | None:
-    return load_array(folder, f"{name}.npy")
-
-
-def load_array(folder: Path, name: str, words: int | None = None) -> Any:
-    """One of a finished run's arrays, or None if it has none. It may need a row for each word."""
-    if not (folder / name).exists():
-        return None
-    with _undamaged(folder):
-        if name == SPARSE_VECTORS:
-            from scipy.sparse import load_npz
-
-            matrix = load_npz(folder / name)  # It allows no pickle.
-            matrix.check_format()
-        else:
-            matrix = np.asarray(np.load(folder / name, mmap_mode="r"))
-        if words is not None and (matrix.ndim != 2 or matrix.shape[0] != words):
-            raise ValueError(f"{words} words, but {name} has shape {matrix.shape}")
-    return matrix
-
-
-@contextmanager
-def _undamaged(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise JaxvecError(f"The run in {folder} is damaged ({error}). Copy it again.") from error
+def training_seconds(folder: Path, record: Mapping[str, Any]) -> float:
+    """How long a finished run trained."""
+    rows = read_rows(Results(folder, record).path(owned.METRICS) or folder / owned.METRICS)
+    with undamaged(folder):
+        if not rows:
+            raise checksums.DamageError(f"{owned.METRICS} has no rows")
+    return rows[-1]["seconds"]
 
 
 def checkpoints_in(folder: Path) -> list[Path]:
@@ -150,28 +91,34 @@ def set_checkpoint_aside(path: Path) -> None:
 
 def standing(folder: Path) -> dict[str, Any] | None:
     """The record of the run in `folder`, if that is finished or can be resumed."""
-    return read_record(folder) if finished(folder) or checkpoints_in(folder / CHECKPOINTS) else None
+    resumable = checkpoints_in(folder / owned.CHECKPOINTS)
+    return read_record(folder) if finished(folder) or resumable else None
 
 
 def finished(folder: Path) -> bool:
-    return (folder / VECTORS).exists() or (folder / SPARSE_VECTORS).exists()
+    return (folder / owned.VECTORS).exists() or (folder / owned.SPARSE_VECTORS).exists()
 
 
 def read_record(folder: Path) -> dict[str, Any] | None:
     """What the run in `folder` recorded about itself, if there is one."""
-    path = folder / RECORD
+    path = folder / owned.RECORD
     if not path.exists():
         return None
     try:
         record = json.loads(path.read_bytes())
         newer = record["format_version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError) as error:
-        raise JaxvecError(f"{path} is not a jaxvec run's. Choose another workdir.") from error
+        raise JaxvecError(
+            f"{path} is damaged, or is not a jaxvec run's. Choose another workdir."
+        ) from error
     if newer:
         raise JaxvecError(f"{folder} was written by a newer jaxvec. Upgrade to open it.")
-    if record["format_version"] == 1:  # It did not tell chosen options from given ones.
-        record["automatic"] = list(record["options"])
-        record["tokenizer"] = record["options"].get("tokenizer")
+    with undamaged(folder):
+        if record["format_version"] == 1:  # It did not tell chosen options from given ones.
+            record["automatic"] = list(record["options"])
+            record["tokenizer"] = record["options"].get("tokenizer")
+        elif lacking := {"options", "automatic", "corpus", "tokenizer", "runtime"} - record.keys():
+            raise checksums.DamageError(f"{owned.RECORD} has no {min(lacking)!r}")
     return record
 
 
@@ -180,6 +127,10 @@ def locked(folder: Path) -> Iterator[None]:
     """Makes the folder, and keeps other processes from training in it."""
     import filelock
 
+    if owned.is_sweep(folder):
+        raise JaxvecError(f"{folder} holds a sweep. Choose another --workdir for a single run.")
+    if owner := owned.owner(folder):
+        raise JaxvecError(f"{folder} is part of {owner}. Choose another --workdir.")
     lock = filelock.FileLock(folder / _LOCK)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -189,8 +140,8 @@ def locked(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise JaxvecError(f"Cannot use --workdir={folder}: {error.strerror}.") from error
     try:
-        taken = [name for name in _CONTENTS if (folder / name).exists()]
-        if taken and RECORD not in taken:
+        taken = [name for name in owned.OF_RUN if (folder / name).exists()]
+        if taken and owned.RECORD not in taken:
             raise JaxvecError(f"{folder} already has a {taken[0]}. Choose another --workdir.")
         read_record(folder)  # Refuses a stranger's.
         yield
@@ -200,24 +151,25 @@ def locked(folder: Path) -> Iterator[None]:
 
 def set_aside(folder: Path) -> None:
     """Moves what a failed run left behind to `unfinished/`."""
-    if left := [name for name in _CONTENTS if (folder / name).exists()]:
-        aside = next(
-            each for n in count(1) if not (each := folder / "unfinished" / str(n)).exists()
-        )
+    if left := [name for name in owned.OF_RUN if (folder / name).exists()]:
+        numbered = (folder / owned.UNFINISHED / str(number) for number in count(1))
+        aside = next(each for each in numbered if not each.exists())
         aside.mkdir(parents=True)
         for name in left:
             (folder / name).rename(aside / name)
 
 
 def write_record(folder: Path, record: Mapping[str, Any]) -> None:
-    with files.writing(folder / RECORD) as stream:
-        text = json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2)
+    """A run that an earlier version began is this version's from here on."""
+    own = {name: value for name, value in record.items() if name != "format_version"}
+    with files.writing(folder / owned.RECORD) as stream:
+        text = json.dumps({"format_version": FORMAT_VERSION, **own}, indent=2)
         stream.write(f"{text}\n".encode())
 
 
 def write_flags(folder: Path, flags: list[str]) -> None:
-    with files.writing(folder / FLAGS) as stream:
-        heading = f"# To repeat this run: jaxvec train --flagfile={FLAGS} --workdir=NEW"
+    with files.writing(folder / owned.FLAGS) as stream:
+        heading = f"# To repeat this run: jaxvec train --flagfile={owned.FLAGS} --workdir=NEW"
         stream.write("\n".join([heading, *flags, ""]).encode("utf-8", "surrogateescape"))
 
 
@@ -227,12 +179,17 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def finish(folder: Path, vectors: Vectors, arrays: Mapping[str, np.ndarray]) -> None:
-    write_json(folder / WORDS, vectors.words)
+    """Writes a run's results and their checksums. The vectors get their name last."""
+    write_json(folder / owned.WORDS, vectors.words)
     if vectors.trained and vectors.trained.phrases:
-        write_json(folder / PHRASES, vectors.trained.phrases)
+        write_json(folder / owned.PHRASES, vectors.trained.phrases)
     for name, array in arrays.items():
         write_npy(folder / f"{name}.npy", array)
-    if vectors.sparse:
-        write_sparse(folder / SPARSE_VECTORS, vectors.matrix)
-    else:
-        write_npy(folder / VECTORS, vectors.matrix)
+    last = owned.SPARSE_VECTORS if vectors.sparse else owned.VECTORS
+    waiting = folder / f".{last}"
+    paths = {name: folder / name for name in (*owned.RESULTS, owned.RECORD, owned.METRICS)}
+    paths[last] = waiting
+    with signals.cleaning(lambda: files.remove(waiting)):
+        (write_sparse if vectors.sparse else write_npy)(waiting, vectors.matrix)
+        checksums.write(folder, {name: path for name, path in paths.items() if path.exists()})
+        waiting.replace(folder / last)

@@ -29,7 +29,7 @@ def test_shared_packed_rows_sum_and_move_as_a_row_for_each_bucket_would(pooled):
         rng.random((len(grams.weights), 3)),
     )
     inputs, own = rng.permuted(np.tile(np.arange(9), (4, 1)), axis=1), rng.random((4, 9, 3))
-    rows, bags = jax.jit(Subwords.batch)(subwords, inputs)
+    rows, bags = jax.jit(Subwords.batch)(subwords, inputs, 0)
 
     def summed(table):
         return subwords.sums(jax.numpy.array(own), table[rows], bags)
@@ -53,3 +53,22 @@ def test_an_unseen_word_joins_its_kin(topics_file, tmp_path, purity, more):
     (tmp_path / "pairs").write_text("t1wx t1w2 9\nt1wx t2wy 1\nzzz t3w2 9\n")
     score = jaxvec.evaluate(vectors, similarity=tmp_path / "pairs")[0]
     assert (score.covered, score.value) == (2, pytest.approx(1))
+
+
+def test_where_slots_run_out_every_n_gram_keeps_its_expected_weight():
+    counts = np.zeros((3, 40), np.float32)
+    counts[0, :2], counts[1, 2:21], counts[2, 15:] = 1, 1, 1
+    counts *= np.arange(1, 41) % 2 + 1
+    grams = Grams.of(csr_array(counts), frequencies := np.array([0.9, 0.05, 0.05]))
+    subwords, inputs = Subwords.of(grams, frequencies, True), np.array([[1, 2, 0, 2, 1, 2, 2, 1]])
+
+    def summed(key):
+        rows, bags = subwords.batch(inputs, key)
+        unit = jax.numpy.eye(len(grams.weights))
+        return subwords.sums(jax.numpy.zeros((*inputs.shape, len(unit))), unit[rows], bags)[0][0]
+
+    draws = jax.jit(jax.vmap(summed))(np.arange(8000))
+    assert draws.std(0).max() > 0.3  # So they do run out.
+    np.testing.assert_allclose(
+        draws.mean(0), (grams.counts * grams.weights).toarray()[inputs[0]], 0.06
+    )

@@ -3,7 +3,7 @@ import pytest
 
 from jaxvec import JaxvecError
 from jaxvec.evaluation.statistics import ratio
-from jaxvec.probes import entities, scoring
+from jaxvec.probes import conll, scoring
 from jaxvec.text.treebank import Sentence
 
 WORDS = ["Ann", "Lee", "met", "#", '"', "New", "York", "City", "Bo"]
@@ -12,7 +12,7 @@ IO = [tag.replace("B-", "I-") for tag in BIO]
 
 
 def read(text):
-    return list(entities.read("file", text.split("\n")))
+    return list(conll.read("file", text.split("\n")))
 
 
 @pytest.mark.parametrize("prefixes", ["BI", "I", "BIES"])
@@ -70,10 +70,13 @@ def test_named_sentences_are_no_words(repeated):
     assert second[:2] == (["c", "d"], ["B-geo", "O"])
 
 
+def test_quotes_between_tabs_are_words():
+    (sentence,) = read('Ann\tB-PER\n""\tO\n"\tO\nran\tO\n"\tO')
+    assert sentence.words == ["Ann", '""', '"', "ran", '"']
+
+
 def test_untagged_reading_keeps_every_word():
-    (sentence,) = entities.read(
-        "file", ["No X O", "# # O", "# a comment, not a word", "1 X O"], False
-    )
+    (sentence,) = conll.read("file", ["No X O", "# # O", "# a comment, not a word", "1 X O"], False)
     assert sentence.words == ["No", "#", "1"]
 
 

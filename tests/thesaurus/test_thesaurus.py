@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -49,3 +50,29 @@ def test_retrofitting_reaches_the_fixed_point_of_the_papers_update(folder, tmp_p
     for how in {"wordnet": folder}, {"lexicon": tmp_path / "list"}:
         moved = jaxvec.retrofit(jaxvec.Vectors(words, 3 * matrix), iterations=30, **how)
         np.testing.assert_allclose(moved.matrix, expected, atol=1e-6)
+
+
+@pytest.fixture
+def nltk_data(tmp_path, monkeypatch):
+    monkeypatch.setattr("nltk.data.path", [str(tmp_path)])
+    monkeypatch.setattr("jaxvec.thesaurus.wordnet._SYSTEM", tmp_path / "absent")
+    monkeypatch.delenv("WNSEARCHDIR", raising=False)
+    (tmp_path / "corpora").mkdir(0o700)
+    return tmp_path / "corpora"
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_nltks_own_copy_is_found(folder, nltk_data, zipped):
+    shutil.copytree(folder, nltk_data / "wordnet")
+    if zipped:
+        shutil.make_archive(nltk_data / "wordnet", "zip", nltk_data, "wordnet")
+        shutil.rmtree(nltk_data / "wordnet")
+    assert jaxvec.WordNet().synonyms("dog") == ["hound"]
+
+
+def test_nltks_advice_on_a_shared_folder_is_passed_on(folder, nltk_data):
+    pytest.importorskip("nltk.pathsec")
+    shutil.copytree(folder, nltk_data / "wordnet")
+    nltk_data.parent.chmod(0o775)
+    with pytest.raises(jaxvec.JaxvecError, match="writable.*chmod go-w"):
+        jaxvec.WordNet().synonyms("dog")

@@ -14,6 +14,8 @@ import pytest
 import jaxvec
 from jaxvec.vectors import workdir
 
+# On Linux, one that the host's name does not stand for.
+ADDRESS = "127.0.0.7" if sys.platform == "linux" else "127.0.0.1"
 OPTIONS = {
     "dim": 10,
     "sample": 0,
@@ -29,8 +31,8 @@ def start(topics_file, tmp_path):
     started = []
 
     def processes(*own_flags):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            joining = f"--coordinator=127.0.0.1:{free.getsockname()[1]}", "--processes=2"
+        with socket.create_server((ADDRESS, 0)) as free:
+            joining = f"--coordinator={ADDRESS}:{free.getsockname()[1]}", "--processes=2"
         flags = [f"--{name}={value}" for name, value in OPTIONS.items()]
         command = [sys.executable, "-m", "jaxvec", "train", *flags, "--checkpoint_seconds=0"]
         command += [f"--corpus={topics_file}", f"--workdir={tmp_path}"]
@@ -69,6 +71,10 @@ def ended(process):
 def test_they_die_stop_resume_and_agree_with_one_device(start, topics_file, tmp_path):
     first, second = start([], [])
     next_checkpoint(tmp_path, first)
+    listening = [
+        c for each in (first, second) for c in each.net_connections() if c.status == "LISTEN"
+    ]
+    assert len(listening) > 2 and all(c.laddr.ip.endswith(ADDRESS) for c in listening)
     second.kill()
     status, said = ended(first)
     assert status == 1 and "Lost contact with another process" in said

@@ -88,7 +88,7 @@ def test_an_existing_file_survives(tmp_path):
     with pytest.raises(JaxvecError, match="--overwrite"):
         jaxvec.export(sample(), tmp_path / "v")
     with pytest.raises(ValueError, match="convert"):
-        jaxvec.export(Vectors(["a"], np.array([["x"]])), tmp_path / "v", overwrite=True)
+        jaxvec.export(Vectors.unchecked(["a"], np.array([["x"]])), tmp_path / "v", overwrite=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
 
 

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -18,7 +18,7 @@ from jaxvec.vectors.formats.fields import Rows, spelled
 from jaxvec.vectors.space import Vectors
 
 _HEADER = re.compile(rb"\s*(\d{1,99})[ \t]+(\d{1,99})[ \t]*(\r\n?|\n|$)")
-_TEXT_ROW = re.compile(rb"\S+[ \t]+[-+\w.,]+[ -~\t]{2,}|\S+[ \t]+[-+.\d]+[ \t]*")
+_TEXT_ROW = re.compile(rb"[^ \t]+[ \t]+([-+\w.,]+[ -~\t]{2,}|[-+.\d]+[ \t]*)")
 _BY_SUFFIX = {".npz": "npz", ".bin": "word2vec_binary", ".txt": "word2vec", ".vec": "word2vec"}
 _CHUNK = 2**20
 _TRUST = 32
@@ -51,11 +51,11 @@ def _read_rows(path: Path, start: bytes, stream: IO[bytes], limit: int | None) -
                 f"{dim:,}, and the limits are {_MOST_WORDS:,} and 1 to {_WIDEST:,}."
             )
     chunks = chain([start], iter(partial(stream.read, _CHUNK), b""))
-    first = next(iter(start.lstrip().splitlines()), b"")
+    first, second, *_ = [*islice(filter(bytes.strip, start.splitlines()), 2), b"", b""]
     if dim and first and not _is_text(first, dim):
         parts = binary.rows(path, chunks, dim, limit)
     else:
-        dim = dim or max(1, len(first.split()) - 1)
+        dim = dim or max(1, len(first.split()) - 1 + _starts_blank(first, second))
         parts = text.rows(path, chunks, line, dim, limit)
     words, matrix = _joined(path, parts, min(promised or 0, limit or _MOST_WORDS), dim)
     if promised is not None:
@@ -66,12 +66,18 @@ def _read_rows(path: Path, start: bytes, stream: IO[bytes], limit: int | None) -
                 f"{path}, line {line - 1}: the header promises {promised:,} words, but it holds "
                 f"{len(words):,}. Copy the file again, or correct that line."
             )
-    return Vectors(words, matrix)
+    return Vectors.unchecked(words, matrix)
 
 
 def _is_text(row: bytes, dim: int) -> bool:
     """Binary data can start with a digit and a line end, but not with a whole row of numbers."""
-    return bool(_TEXT_ROW.fullmatch(row)) and (len(row.split()) > min(dim, 3))
+    spellings = [row.lstrip(), b"word" + row] if row[:1].isspace() else [row]  # It may be blank.
+    return any(_TEXT_ROW.fullmatch(each) and len(each.split()) > min(dim, 3) for each in spellings)
+
+
+def _starts_blank(first: bytes, second: bytes) -> bool:
+    """Whether the first of two rows has a word that is empty or white space."""
+    return first[:1].isspace() and len(second.split()) == len(first.split()) + 1
 
 
 def _joined(path: Path, parts: Iterator[Rows], expected: int, dim: int) -> Rows:
@@ -102,16 +108,19 @@ def _without_repeats(vectors: Vectors) -> Vectors:
     if len(vectors.rows) == len(vectors):
         return vectors
     first = sorted(vectors.rows.values())
-    return Vectors([vectors.words[row] for row in first], vectors.matrix[first], vectors.tokenizer)
+    words = [vectors.words[row] for row in first]
+    return Vectors.unchecked(words, vectors.matrix[first], vectors.tokenizer)
 
 
 def export(vectors: Vectors, path: files.PathLike, **options: object) -> None:
     """Writes vectors so that they read back the same. The keywords are ExportOptions."""
+    if not isinstance(vectors, Vectors):
+        raise JaxvecError("Give Vectors to export. jaxvec.load opens a path.")
     chosen, path = ExportOptions.of(options), files.path_of(path)
     named = (_BY_SUFFIX.get(suffix.lower()) for suffix in path.suffixes[:-3:-1])
     format = chosen.format or next(filter(None, named), "word2vec")
-    if not chosen.overwrite:
-        files.refuse_existing(*projector.paths(path) if format == "projector" else [path])
+    for output in projector.paths(path) if format == "projector" else [path]:
+        files.refuse_taken(output, chosen.overwrite)
     if format == "npz":
         return npz.write(vectors, path)
     if vectors.sparse and vectors.matrix.shape[1] > _WIDEST_SPARSE:

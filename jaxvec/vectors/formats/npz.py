@@ -9,7 +9,6 @@ import numpy as np
 from jaxvec.arrays import write_npz
 from jaxvec.errors import JaxvecError
 from jaxvec.text.tokenizers import TOKENIZERS
-from jaxvec.vectors.formats.fields import bands, first_not_finite
 from jaxvec.vectors.space import Vectors
 from jaxvec.vectors.trained import OF_TEXT, Trained
 
@@ -57,16 +56,11 @@ def read(path: Path, stream: IO[bytes], limit: int | None) -> Vectors:
             "objects are never loaded, and a zipped text file must be unpacked first."
         ) from error
     tokenizer = str(arrays.get("tokenizer"))
-    vectors = Vectors(
-        words[:limit], matrix[:limit], tokenizer if tokenizer in TOKENIZERS else None, trained
-    )
-    if vectors.sparse and not np.isfinite(vectors.matrix.data).all():
-        raise JaxvecError(f"{path} has a value that is not finite.")
-    for band, values in () if vectors.sparse else bands(vectors.matrix):
-        if (bad := first_not_finite(values)) is not None:
-            row = band.start + bad
-            raise JaxvecError(f"{path}: row {row + 1:,} ({words[row]!r:.60}) is not finite.")
-    return vectors
+    try:
+        known = tokenizer if tokenizer in TOKENIZERS else None
+        return Vectors(words[:limit], matrix[:limit], known, trained)
+    except JaxvecError as error:
+        raise JaxvecError(f"{path}: {error}") from error
 
 
 def _only(arrays: dict[str, np.ndarray], name: str, ndim: int, kinds: str) -> np.ndarray:

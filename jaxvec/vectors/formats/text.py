@@ -1,5 +1,6 @@
 """Text rows of a word and its numbers. Arrow parses and prints the numbers, on all cores."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from jaxvec.errors import JaxvecError
 from jaxvec.vectors.formats.fields import Rows, bands, first_not_finite, word_of
 
 _LONGEST_LINE = 2**24
+_BLANKS = re.compile(rb"[ \t]+")
 
 
 class Line(NamedTuple):
@@ -21,10 +23,24 @@ class Line(NamedTuple):
     rest: bytes
 
 
-def lines_of(data: bytes, first: int = 1) -> list[Line]:
-    """The lines that are not blank. Only ASCII white space ends a word."""
-    fields = enumerate((line.split(None, 1) for line in data.splitlines()), first)
-    return [Line(n, word_of(each[0]), b"".join(each[1:]).rstrip()) for n, each in fields if each]
+def lines_of(data: bytes, first: int = 1, dim: int = 1) -> list[Line]:
+    """The lines that are not blank. Each should have `dim` numbers after its word."""
+    lines = []
+    for number, line in enumerate(data.splitlines(), first):
+        word, _, rest = line.partition(b" ")
+        if not word or b"\t" in word:
+            word, rest = _unusual(line, dim)
+        if (rest := rest.rstrip()) or word.strip():
+            lines.append(Line(number, word_of(word), rest.lstrip()))
+    return lines
+
+
+def _unusual(line: bytes, dim: int) -> tuple[bytes, bytes]:
+    """A row may be indented, or have tabs for spaces. Or its word is empty, or holds a tab."""
+    word, *rest = _BLANKS.split(line.lstrip(b" \t"), 1)
+    own, _, numbers = line.partition(b" ")
+    fits = len(b"".join(rest).split()) == dim or len(numbers.split()) != dim
+    return (word, b"".join(rest)) if fits else (own, numbers)
 
 
 def rows(
@@ -44,11 +60,11 @@ def rows(
         parse(lines[: len(lines) // 2])  # One of the halves fails, until it is a single line.
         return parse(lines[len(lines) // 2 :])
 
-    return parallel.mapped(parse, _batches(path, chunks, line, limit))
+    return parallel.mapped(parse, _batches(path, chunks, line, dim, limit))
 
 
 def _batches(
-    path: Path, chunks: Iterable[bytes], line: int, limit: int | None
+    path: Path, chunks: Iterable[bytes], line: int, dim: int, limit: int | None
 ) -> Iterator[list[Line]]:
     rest, left, unread = b"", limit, iter(chunks)
     while left != 0 and ((chunk := next(unread, b"")) or rest):
@@ -58,7 +74,7 @@ def _batches(
         whole, rest = data[:cut], data[cut:]
         if len(rest) > _LONGEST_LINE:
             raise JaxvecError(f"{path}, line {line}: it has over {_LONGEST_LINE:,} bytes.")
-        if lines := lines_of(whole, line)[:left]:
+        if lines := lines_of(whole, line, dim)[:left]:
             yield lines
         line += whole.count(b"\n") if b"\r" not in whole else len(whole.splitlines())
         left = left and left - len(lines)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxvec import files, tables
+from jaxvec import delimited, files, objects, owned
 from jaxvec.errors import JaxvecError
 from jaxvec.files import PathLike
 from jaxvec.text.vocabulary import Word
@@ -34,8 +34,10 @@ def plot(
     loading = LoadOptions.take(options)
     chosen, path = PlotOptions.of(options), files.path_of(path)
     suffix = checked_suffix(path, chosen.overwrite, page=chosen.kind != "loss")
+    listed = [word for row in _rows(words, chosen.encoding, nested=False) for word in row]
+    chains = _rows(arrows, chosen.encoding, nested=True)
     if chosen.kind == "loss":
-        if words or arrows or chosen.top or chosen.neighbors:
+        if listed or chains or chosen.top or chosen.neighbors:
             raise JaxvecError("--kind=loss shows no words. Leave them out.")
         return _loss(vectors, path, chosen.title)
 
@@ -43,8 +45,6 @@ def plot(
         vectors = workdir.load(vectors, **loading)
     elif loading:
         raise JaxvecError(f"Give {', '.join(loading)} to jaxvec.load, or give plot a path.")
-    listed = [word for row in _rows(words, chosen.encoding, nested=False) for word in row]
-    chains = _rows(arrows, chosen.encoding, nested=True)
     on_page = suffix == ".html"
     usual = 0 if listed or chains else 3000 if on_page else 100
     top = usual if chosen.top is None else chosen.top
@@ -71,11 +71,14 @@ def checked_suffix(path: Path, overwrite: bool, page: bool = False) -> str:
 
 
 def _rows(given: Any, encoding: str, nested: bool) -> list:
-    if not isinstance(given, str | Path):
-        return (
-            [[row] if isinstance(row, str) else list(row) for row in given] if nested else [given]
-        )
-    return tables.lists_of(files.path_of(given), encoding)
+    if isinstance(given, str | Path):
+        return delimited.lists_of(files.path_of(given), encoding)
+    if not nested:
+        return [list(objects.items(given, "a list of words", any_order=True))]
+    chains = objects.rows(given, "a list of arrows")
+    return [
+        [c] if isinstance(c, str) else list(objects.items(c, "an arrow's words")) for c in chains
+    ]
 
 
 def _loss(run: Vectors | PathLike, path: Path, title: str) -> None:
@@ -84,8 +87,8 @@ def _loss(run: Vectors | PathLike, path: Path, title: str) -> None:
     lines = []
     if not isinstance(run, Vectors) and (folder := files.path_of(run)).is_dir():
         for name, file, key in [
-            ("training", workdir.METRICS, "loss"),
-            ("held out", workdir.SCORES, "held_out_loss"),
+            ("training", owned.METRICS, "loss"),
+            ("held out", owned.SCORES, "held_out_loss"),
         ]:
             if rows := [r for r in workdir.read_rows(folder / file) if r.get(key) is not None]:
                 lines.append(figures.Line(name, [r["epoch"] for r in rows], [r[key] for r in rows]))
