@@ -1,13 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint experiments
+.PHONY: demo test lint experiments smoke lowest
 
 demo: .venv/.installed
 	$(BIN)/python experiments/demo.py
 
 test: .venv/.test
 	$(BIN)/pytest -q -n auto --maxprocesses=4 --dist=worksteal
+
+# Trains with XLA's optimisations on, which the tests turn off.
+smoke: .venv/.installed
+	env -u XLA_FLAGS $(BIN)/python .ci/smoke.py
+
+# The same, with every dependency at the lower bound in requirements.txt.
+lowest: .venv/.installed
+	$(BIN)/pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install -q --python .venv/lowest/bin/python --resolution lowest-direct -r requirements.txt
+	env -u XLA_FLAGS PYTHONPATH="$(CURDIR)" .venv/lowest/bin/python .ci/smoke.py
 
 # Each ablation's quick mode.
 experiments: .venv/.installed
