@@ -1,10 +1,11 @@
 """The one reader of delimited text: finds a file's separator, and splits its lines into cells.
 
-`columns.py` goes on from there, to the header and to what each column holds.
+`headers.py` and `columns.py` go on from there, to the header and to what each column holds.
 """
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -20,6 +21,7 @@ Merit = Callable[[list[list[str]]], int]
 _SPACES = " "  # As a separator, any run of white space.
 _SAMPLE = 500  # Lines that decide the separator.
 _LINES_IN_A_ROW = 2000  # At most, where quoted cells have line breaks.
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?")
 _NO_DATA = re.compile(r"sep=.?$|```\w*$|\|?( ?:?--+:? ?\|)+ ?:?-*:?$")  # Excel's and Markdown's.
 
 
@@ -68,6 +70,15 @@ def counting(fits: Callable[[list[str]], bool]) -> Merit:
 def is_comment(cells: Sequence[str]) -> bool:
     """A hashtag can be a word, so a comment has a space after its #."""
     return bool(re.match(r"#+(\s|$)", cells[0]))
+
+
+def is_number(cell: str) -> bool:
+    """In any width of digits, and with a decimal point or comma."""
+    return bool(_NUMBER.fullmatch(unicodedata.normalize("NFKC", cell)))
+
+
+def is_whole(cell: str) -> bool:
+    return cell.isdecimal() and len(cell) < 20
 
 
 def lists_of(path: Path, encoding: str) -> list[list[str]]:

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxvec import delimited, files
-from jaxvec.columns import Role, Say, Table, is_number, is_running, is_whole, narrowed
+from jaxvec.columns import Say, Table, is_running, narrowed
+from jaxvec.delimited import is_number, is_whole
 from jaxvec.errors import JaxvecError
+from jaxvec.headers import Role
 from jaxvec.incidental_options import ColumnOptions
 
 _ITEM = "word|w|term|item|concept|sentence|sent|s|text|phrase|product"

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from jaxvec import delimited
-from jaxvec.columns import Role, Say, Table, is_number, is_whole, narrowed
-from jaxvec.delimited import Row
+from jaxvec.columns import Say, Table, narrowed
+from jaxvec.delimited import Row, is_number, is_whole
 from jaxvec.errors import JaxvecError
+from jaxvec.headers import Role
 from jaxvec.probes.entities import as_bio
 from jaxvec.text.treebank import Sentence
 

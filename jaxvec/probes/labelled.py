@@ -7,8 +7,10 @@ from itertools import takewhile
 from pathlib import Path
 
 from jaxvec import delimited, files
-from jaxvec.columns import Role, Say, Table, is_number, is_running, narrowed
+from jaxvec.columns import Say, Table, is_running, narrowed
+from jaxvec.delimited import is_number
 from jaxvec.errors import JaxvecError
+from jaxvec.headers import Role
 from jaxvec.text.treebank import Sentence
 from jaxvec.tool_options import ProbeOptions
 

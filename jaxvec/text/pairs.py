@@ -14,8 +14,10 @@ import numpy as np
 
 from jaxvec import delimited, files, objects
 from jaxvec.arrays import mapped
-from jaxvec.columns import Role, Say, Table, is_number
+from jaxvec.columns import Say, Table
+from jaxvec.delimited import is_number
 from jaxvec.errors import JaxvecError
+from jaxvec.headers import Role
 from jaxvec.run_options import CorpusOptions
 from jaxvec.text import corpus, pieces, sources, treebank, vocabulary
 from jaxvec.text.corpus import Corpus

@@ -44,6 +44,7 @@ def test_analogies(tmp_path, text):
     ("reader", "text", "message"),
     [
         (read_pairs, "", "no rows"),
+        (read_pairs, "#\n", "no rows"),
         (read_pairs, "a b c d\n", "no rows"),
         (read_pairs, "a b 1\nc d 2\ne f\ng h 3\n", "line 3"),
         (read_pairs, "x,y,score\na,b,n/a\nc,d,2\ne,f,1\ng,h,3\n", "line 2"),
