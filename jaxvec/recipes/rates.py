@@ -36,7 +36,7 @@ _RATES = {
 }
 # The rate times the contexts that move, or are moved by, one hidden vector at once, at most.
 _MOST_SGD = {"negative": 1, "hierarchical": 0.8, "softmax": 1}
-_MOST_FOR_GLOVE = {"sgd": 0.1, "adagrad": 0.15}  # The rate times a cell's mean weight.
+_MOST_FOR_GLOVE = {"sgd": 0.1, "adagrad": 0.15}  # The rate where every cell has full weight.
 _USUAL_CONTEXTS = 10  # With more in its mean, CBOW needs less of AdaGrad and Adam too.
 
 
@@ -90,7 +90,7 @@ def of_glove(config: Config, seen: float, counts: np.ndarray) -> float:
     sample = counts[:: max(1, len(counts) // 2**14)]
     weight = float(np.mean(np.minimum(1, sample / glove.x_max) ** glove.alpha))
     rate = getattr(rates, rule) * shrunk * _shortness(rates, seen)
-    return round(min(rate, _MOST_FOR_GLOVE[rule] / weight), 3)
+    return round(min(rate, _MOST_FOR_GLOVE[rule] / weight**1.5), 3)
 
 
 def of_skip_thought(config: Config) -> float:

@@ -72,7 +72,7 @@ class Results:
 
 def _expected(options: Mapping[str, Any]) -> set[str]:
     """The files that a run with these options wrote, for the versions that kept no list."""
-    model = options["model"]
+    model = options.get("model")
     sparse, tree = model in ("ppmi", *BAGS), options.get("objective") == "hierarchical"
     written = {
         owned.WORDS: True,
