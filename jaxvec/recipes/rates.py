@@ -31,7 +31,7 @@ _RATES = {
     ("cbow", "hierarchical"): Rates(0.04, 0.35, 0.013, most=3.3, long=880),
     ("cbow", "softmax"): Rates(0.11, 0.5, 0.035, most=1.3),
     ("doc2vec", "negative"): Rates(0.05, 0.25, 0.05),
-    ("glove", "negative"): Rates(0.45, 0.5, 0.025, most=3.5, long=1200),
+    ("glove", "negative"): Rates(0.45, 0.5, 0.0364, most=3.5, long=1200),
     ("skip_thought", "negative"): Rates(0.016, 0.07, 0.016),
 }
 # The rate times the contexts that move, or are moved by, one hidden vector at once, at most.
@@ -85,7 +85,7 @@ def of_glove(config: Config, seen: float, counts: np.ndarray) -> float:
     """
     rates, rule, glove = _RATES["glove", "negative"], config.optimizer.optimizer, config.glove
     if rule == "adam":
-        return _rounded(rates.adam * _shortness(rates, seen) ** 0.4)
+        return rates.adam
     shrunk = min(4, max(1, (glove.x_max / 10) ** (glove.alpha / 2)))
     sample = counts[:: max(1, len(counts) // 2**14)]
     weight = float(np.mean(np.minimum(1, sample / glove.x_max) ** glove.alpha))
