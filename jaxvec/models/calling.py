@@ -43,6 +43,15 @@ def learning_only(scores: Array, present: Array) -> Array:
     return jnp.where(present, scores, jax.lax.stop_gradient(scores))
 
 
+def refuse_reduced(losses: Array, examples: tuple[int, ...]) -> None:
+    """Refuses the result of a loss unless its first axes have the shape of the `examples`."""
+    if jnp.shape(losses)[: len(examples)] != examples:
+        raise JaxvecError(
+            "The loss must give a value for each example, and the step sums those. Sum or "
+            "average only over the last axis, as in .sum(-1)."
+        )
+
+
 def summed_sampled_loss(
     loss: Callable[..., Array],
     positive: Array,
@@ -64,10 +73,6 @@ def summed_sampled_loss(
         "negative": learning_only(negative, present[..., None]),
     }
     losses = call_loss(loss, arguments, offered)
-    if jnp.shape(losses)[: present.ndim] != present.shape:
-        raise JaxvecError(
-            "The loss must give a value for each example, and the step sums those. Sum or "
-            "average only over the last axis, as in .sum(-1)."
-        )
+    refuse_reduced(losses, present.shape)
     present = jnp.expand_dims(present, range(present.ndim, losses.ndim))
     return jnp.where(present, losses, 0).sum()

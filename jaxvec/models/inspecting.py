@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array
 
 from jaxvec.errors import JaxvecError
-from jaxvec.models.calling import TRACES, call_loss
+from jaxvec.models.calling import TRACES, call_loss, refuse_reduced
 from jaxvec.user_losses import Bound
 
 
@@ -95,11 +95,7 @@ def _refuse_mistakes(loss: Bound, sizes: Sizes) -> None:
 
     def total(positive: Array, negative: Array, weights: Array) -> Array:
         losses = _tried(loss, False, sizes.negatives, positive, negative, weights, jnp.ones(()))
-        if np.ndim(losses) < 2:
-            raise JaxvecError(
-                "The loss must give a value for each example, and the step sums those. Sum or "
-                "average only over the last axis, as in .sum(-1)."
-            )
+        refuse_reduced(losses, positive.shape[:-1])
         return losses.sum()
 
     slopes = np.asarray(jax.jit(jax.grad(total))(positive, negative, weights))

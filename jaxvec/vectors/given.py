@@ -19,7 +19,7 @@ def checked(words: Any, matrix: Any) -> tuple[list[Word], Any]:
         raise JaxvecError(f"{len(listed):,} words need as many rows, not {rows.shape}.")
     if hasattr(matrix, "iloc"):
         _refuse_another_order(words, listed, matrix.index.tolist())
-    if (row := _first_not_finite(rows)) is not None:
+    if (row := first_not_finite(rows)) is not None:
         raise JaxvecError(
             f"The vector of {listed[row]!r:.60}, in row {row + 1:,}, is not finite. Leave that "
             "word out, or give it zeros."
@@ -66,9 +66,8 @@ def _matrix(given: Any) -> Any:
 def _refuse_another_order(given: Any, words: list[Word], labels: list) -> None:
     """pandas matches rows by their labels and NumPy by their places, so both must agree."""
     orders = [given.index.tolist()] if hasattr(given, "iloc") else []
-    if labels != list(range(len(labels))) and orders != [
-        labels
-    ]:  # Otherwise they only number the rows.
+    only_numbering = labels == list(range(len(labels))) or orders == [labels]
+    if not only_numbering:
         orders.append(words)
     for names in orders:
         if names != labels and set(names) == set(labels):
@@ -78,7 +77,8 @@ def _refuse_another_order(given: Any, words: list[Word], labels: list) -> None:
             )
 
 
-def _first_not_finite(matrix: Any) -> int | None:
+def first_not_finite(matrix: Any) -> int | None:
+    """The first row of a dense or CSR matrix that holds NaN or infinity, if one does."""
     if objects.is_sparse(matrix):
         bad = np.flatnonzero(~np.isfinite(matrix.data))
         return int(np.searchsorted(matrix.indptr, bad[0], "right") - 1) if len(bad) else None

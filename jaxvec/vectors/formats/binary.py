@@ -8,7 +8,8 @@ import numpy as np
 
 from jaxvec.errors import JaxvecError
 from jaxvec.text.vocabulary import Word
-from jaxvec.vectors.formats.fields import Rows, bands, first_not_finite, word_of
+from jaxvec.vectors.formats.fields import Rows, bands, word_of
+from jaxvec.vectors.given import first_not_finite
 
 _LONGEST_WORD = 2**20
 

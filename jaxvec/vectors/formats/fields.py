@@ -25,11 +25,6 @@ def word_of(raw: bytes) -> str:
     return raw.decode("utf-8", "backslashreplace")
 
 
-def first_not_finite(values: np.ndarray) -> int | None:
-    finite = np.isfinite(values)
-    return None if finite.all() else int(finite.all(1).argmin())
-
-
 def spelled(words: Iterable[Word], format: str) -> list[bytes]:
     """The words as fields between spaces. Refuses those that would not read back the same."""
     spellings = Counter(map(str, words))

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from jaxvec import parallel
 from jaxvec.errors import JaxvecError
-from jaxvec.vectors.formats.fields import Rows, bands, first_not_finite, word_of
+from jaxvec.vectors.formats.fields import Rows, bands, word_of
+from jaxvec.vectors.given import first_not_finite
 
 _LONGEST_LINE = 2**24
 _BLANKS = re.compile(rb"[ \t]+")
