@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint experiments smoke lowest
 
 demo: .venv/.installed
-	$(BIN)/python experiments/demo.py
+	$(BIN)/python experiments/examples/demo.py
 
 test: .venv/.test
 	$(BIN)/pytest -q -n auto --maxprocesses=4 --dist=worksteal
@@ -22,8 +22,8 @@ lowest: .venv/.installed
 
 # Each ablation's quick mode.
 experiments: .venv/.installed
-	folder=$$(mktemp -d) && JAXVEC_CACHE=$$folder $(BIN)/python experiments/ablate.py --quick \
-		--corpus=docstrings --similarity=experiments/quick_pairs.txt --workdir=$$folder && rm -r $$folder
+	folder=$$(mktemp -d) && JAXVEC_CACHE=$$folder $(BIN)/python experiments/ablations/run.py --quick \
+		--corpus=docstrings --similarity=experiments/ablations/quick_pairs.txt --workdir=$$folder && rm -r $$folder
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

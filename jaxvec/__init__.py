@@ -3,29 +3,29 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from jaxvec import forks as forks  # It must be there before the process is forked.
+from jaxvec._io import forks as forks
 
 if TYPE_CHECKING:
     from jaxvec import losses as losses
     from jaxvec.api import batches as batches
     from jaxvec.api import cooccurrence as cooccurrence
+    from jaxvec.api import evaluate as evaluate
     from jaxvec.api import read_cooccurrence as read_cooccurrence
     from jaxvec.api import train as train
+    from jaxvec.downstream.probes.running import probe as probe
+    from jaxvec.downstream.probes.saved import load_probe as load_probe
+    from jaxvec.downstream.sentences import encode as encode
+    from jaxvec.downstream.thesaurus.retrofitting import retrofit as retrofit
+    from jaxvec.downstream.thesaurus.wordnet import WordNet as WordNet
     from jaxvec.errors import JaxvecError as JaxvecError
-    from jaxvec.evaluation.scores import evaluate as evaluate
-    from jaxvec.probes.running import probe as probe
-    from jaxvec.probes.saved import load_probe as load_probe
-    from jaxvec.sentences import encode as encode
     from jaxvec.sweeps.reports import report as report
     from jaxvec.sweeps.running import sweep as sweep
-    from jaxvec.thesaurus.retrofitting import retrofit as retrofit
-    from jaxvec.thesaurus.wordnet import WordNet as WordNet
     from jaxvec.vectors.cooccurrence import Cooccurrence as Cooccurrence
     from jaxvec.vectors.formats import export as export
     from jaxvec.vectors.pictures import plot as plot
     from jaxvec.vectors.pictures.arcs import draw_arcs as draw_arcs
     from jaxvec.vectors.space import Vectors as Vectors
-    from jaxvec.vectors.workdir import load as load
+    from jaxvec.vectors.stored import load as load
 
 __version__ = "0.5.0"
 
@@ -35,18 +35,18 @@ _HOMES = {
     "cooccurrence": "api",
     "read_cooccurrence": "api",
     "Cooccurrence": "vectors.cooccurrence",
-    "load": "vectors.workdir",
+    "load": "vectors.stored",
     "export": "vectors.formats",
-    "evaluate": "evaluation.scores",
+    "evaluate": "api",
     "plot": "vectors.pictures",
     "sweep": "sweeps.running",
     "report": "sweeps.reports",
-    "encode": "sentences",
-    "probe": "probes.running",
-    "load_probe": "probes.saved",
+    "encode": "downstream.sentences",
+    "probe": "downstream.probes.running",
+    "load_probe": "downstream.probes.saved",
     "draw_arcs": "vectors.pictures.arcs",
-    "WordNet": "thesaurus.wordnet",
-    "retrofit": "thesaurus.retrofitting",
+    "WordNet": "downstream.thesaurus.wordnet",
+    "retrofit": "downstream.thesaurus.retrofitting",
     "Vectors": "vectors.space",
     "JaxvecError": "errors",
 }

@@ -6,20 +6,24 @@ JAX is imported only by the models that train, so counting and factorising never
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
-from jaxvec import forks, reading, run, user_losses
-from jaxvec.config import Config
+from jaxvec._io import forks
+from jaxvec._io.files import PathLike, path_of
+from jaxvec.config import user_losses
+from jaxvec.config.run import COUNTED, TEXT_ONLY, TRAINED, CorpusOptions, WindowOptions
+from jaxvec.config.runtime import CacheOptions
+from jaxvec.config.tools import EvaluationOptions
+from jaxvec.data.text.corpus import Corpus, Source, encode, paths_in
 from jaxvec.errors import JaxvecError
-from jaxvec.files import PathLike, path_of
-from jaxvec.incidental_options import CacheOptions
-from jaxvec.recipes import Job, counts
-from jaxvec.run_options import COUNTED, TEXT_ONLY, TRAINED, CorpusOptions, WindowOptions
-from jaxvec.text.corpus import Corpus, Source, encode, paths_in
+from jaxvec.recipes import Job
+from jaxvec.runs import counts, reading, run
+from jaxvec.runs.config import Config
+from jaxvec.runs.pretrained import Earlier
 from jaxvec.vectors.cooccurrence import Cooccurrence
-from jaxvec.vectors.earlier import Earlier
 from jaxvec.vectors.space import Vectors
 
 if TYPE_CHECKING:
-    from jaxvec.pipeline.stream import Stream
+    from jaxvec.data.stream import Stream
+    from jaxvec.evaluation.scores import Subjects
 
 _READING = [*CorpusOptions.names(), *WindowOptions.names()]
 _STREAMING = [*_READING, "negatives", "noise_exponent", "epochs", "seed", "batch_size"]
@@ -109,6 +113,22 @@ def batches(corpus: Source, **options: Any) -> "Stream":
     if config.paired:
         raise JaxvecError("A stream of batches comes from windows. Choose another context.")
     return word2vec.stream(config, encode(corpus, config.corpus))
+
+
+def evaluate(vectors: "Subjects", **options: Any) -> list[Any]:
+    """Scores vectors on word similarity, analogies or sentence pairs.
+
+    Args:
+      vectors: `Vectors` or a WordNet baseline, or a list or dict of those to compare.
+      **options: the flags of `jaxvec evaluate`, such as `similarity` and `analogy`.
+
+    Returns:
+      A `Score` for each file and metric, or `Compared` rows for several vectors.
+    """
+    from jaxvec.downstream import sentences
+    from jaxvec.evaluation import scores
+
+    return scores.evaluate(vectors, EvaluationOptions.of(options), sentences.encode)
 
 
 def _refuse_others(options: Mapping[str, Any], allowed: Collection[str], purpose: str) -> None:

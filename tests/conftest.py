@@ -5,8 +5,8 @@ from importlib.metadata import version
 import numpy as np
 import pytest
 
-from jaxvec.run_options import CorpusOptions
-from jaxvec.text.corpus import encode
+from jaxvec.config.run import CorpusOptions
+from jaxvec.data.text.corpus import encode
 
 # Many tests ask for several devices. JAX_PLATFORMS=cuda runs the others on a GPU.
 os.environ.setdefault("JAX_PLATFORMS", "cpu")

@@ -11,7 +11,7 @@ import pytest
 
 import jaxvec
 from jaxvec.errors import DivergedError, JaxvecError
-from jaxvec.vectors import workdir
+from jaxvec.runs import workdir
 
 QUICK = {"dim": 16, "sample": 0, "progress": False}
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import jaxvec
-from jaxvec import incidental_options, run_options, tool_options
 from jaxvec.cli.main import run
-from jaxvec.options import Options
+from jaxvec.config import run
+from jaxvec.config.options import Options
 from jaxvec.training import devices
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -8,7 +8,8 @@ import jax
 import pytest
 
 import jaxvec
-from jaxvec import JaxvecError, memory
+from jaxvec import JaxvecError
+from jaxvec._io import memory
 
 SPY = """
 import json, os, jax, jaxvec

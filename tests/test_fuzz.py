@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 import jaxvec
+from jaxvec._io.delimited import lists_of
 from jaxvec.cli import parsing
-from jaxvec.config import Config
-from jaxvec.delimited import lists_of
+from jaxvec.config.run import CorpusOptions
+from jaxvec.data.text import corpus, pairs
+from jaxvec.downstream.probes import data
+from jaxvec.downstream.probes.options import ProbeOptions
 from jaxvec.evaluation import datasets
-from jaxvec.probes import data
-from jaxvec.run_options import CorpusOptions
-from jaxvec.text import corpus, pairs
-from jaxvec.tool_options import ProbeOptions
+from jaxvec.runs.config import Config
 from jaxvec.vectors import stanford
 
 PIECES = [

@@ -1,6 +1,6 @@
 """What jaxvec's own shortcuts change: shared negatives, the cap on moves and the batch.
 
-Command: python experiments/ablate.py approximations, with the flags that it describes.
+Command: python experiments/ablations/run.py approximations, with the flags that it describes.
 Two Zen 3 cores, about 10 minutes. `docs/experiments.md` has the table.
 Sharing 16 negatives costs 0.03 in analogies, and is 25 times faster.
 """

@@ -1,6 +1,6 @@
 """CBOW's true gradient against word2vec's undivided one, over the rate.
 
-Command: python experiments/ablate.py cbow_gradient, with the flags that it describes.
+Command: python experiments/ablations/run.py cbow_gradient, with the flags that it describes.
 Two Zen 3 cores, about 2 minutes. `docs/experiments.md` has the table.
 The true gradient nearly matches the undivided one at twice the rate.
 """

@@ -1,6 +1,6 @@
 """The classroom recipe for text8, on the whole corpus, beside the same with jaxvec's optimiser.
 
-Command: python experiments/ablate.py classroom, with the flags that it describes.
+Command: python experiments/ablations/run.py classroom, with the flags that it describes.
 Two Zen 3 cores, about 6 minutes. `docs/experiments.md` has the table.
 It leaves the vectors undertrained: analogies 0.086, against 0.286 with our optimiser.
 """

@@ -1,6 +1,6 @@
 """The size of the corpus, scored on the items that even the smallest covers.
 
-Command: python experiments/ablate.py corpus_size, with the flags that it describes.
+Command: python experiments/ablations/run.py corpus_size, with the flags that it describes.
 Two Zen 3 cores, about 3 minutes. `docs/experiments.md` has the table.
 Every doubling helps, analogies most.
 """

@@ -1,6 +1,6 @@
 """Skip-gram's dimension.
 
-Command: python experiments/ablate.py dimension, with the flags that it describes.
+Command: python experiments/ablations/run.py dimension, with the flags that it describes.
 Two Zen 3 cores, about 3 minutes. `docs/experiments.md` has the table.
 On 4M tokens, 100 is best but for SimLex-999.
 """

@@ -1,6 +1,6 @@
 """The same models with as many epochs as fit in the time of skip-gram's five.
 
-Command: python experiments/ablate.py equal_time, with the flags that it describes.
+Command: python experiments/ablations/run.py equal_time, with the flags that it describes.
 Two Zen 3 cores, about 4 minutes. `docs/experiments.md` has the table.
 At equal time negative sampling beats the tree.
 """

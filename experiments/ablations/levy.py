@@ -1,6 +1,6 @@
 """The settings of Levy, Goldberg and Dagan (2015), one at a time.
 
-Command: python experiments/ablate.py levy, with the flags that it describes.
+Command: python experiments/ablations/run.py levy, with the flags that it describes.
 Two Zen 3 cores, about 2 minutes. `docs/experiments.md` has the table.
 About half of their findings show on 4M tokens.
 """

@@ -1,6 +1,6 @@
 """The number of negatives, the noise exponent and the subsampling threshold, one at a time.
 
-Command: python experiments/ablate.py noise, with the flags that it describes.
+Command: python experiments/ablations/run.py noise, with the flags that it describes.
 Two Zen 3 cores, about 4 minutes. `docs/experiments.md` has the table.
 More negatives help analogies, and 0.75 is the best exponent for them.
 """

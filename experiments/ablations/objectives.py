@@ -1,6 +1,6 @@
 """Skip-gram, CBOW, GloVe and SVD at five epochs and window 5, each with its rate tuned.
 
-Command: python experiments/ablate.py objectives, with the flags that it describes.
+Command: python experiments/ablations/run.py objectives, with the flags that it describes.
 Two Zen 3 cores, about 8 minutes. `docs/experiments.md` has the table.
 On 4M tokens the SVD wins analogies, and the tree beats negatives at 2.7 times the time.
 """

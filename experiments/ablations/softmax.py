@@ -1,7 +1,7 @@
 """All three objectives, on a vocabulary small enough for the full softmax: at one epoch,
 and at about the time that one epoch of the full softmax takes.
 
-Command: python experiments/ablate.py softmax, with the flags that it describes.
+Command: python experiments/ablations/run.py softmax, with the flags that it describes.
 Two Zen 3 cores, about 3 minutes. `docs/experiments.md` has the table.
 It matches the tree for an epoch, at twelve times the time.
 """

@@ -1,6 +1,6 @@
 """The window's size, and symmetric against one-sided context.
 
-Command: python experiments/ablate.py window, with the flags that it describes.
+Command: python experiments/ablations/run.py window, with the flags that it describes.
 Two Zen 3 cores, about 4 minutes. `docs/experiments.md` has the table.
 Both sides beat one, and wider helps all but SimLex-999.
 """

@@ -2,8 +2,8 @@
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.incidental_options import AnalogyOptions
-from jaxvec.tool_options import LoadOptions, QueryOptions
+from jaxvec.config.runtime import AnalogyOptions
+from jaxvec.config.tools import LoadOptions, QueryOptions
 
 USAGE = "jaxvec analogy VECTORS A B C (such as: man king woman)"
 

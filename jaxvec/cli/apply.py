@@ -1,10 +1,11 @@
 """Tag, classify or parse new text with a saved probe."""
 
 import jaxvec
-from jaxvec import files
+from jaxvec._io import files
 from jaxvec.cli.encode import OwnLoss
 from jaxvec.cli.parsing import parse
-from jaxvec.tool_options import ApplyOptions, LoadOptions, OutputOptions
+from jaxvec.config.tools import LoadOptions, OutputOptions
+from jaxvec.downstream.probes.options import ApplyOptions
 
 USAGE = "jaxvec apply PROBE VECTORS INPUT OUTPUT (a sentence on each line, .conll or .conllu)"
 

@@ -2,7 +2,7 @@
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.tool_options import ArcOptions
+from jaxvec.config.tools import ArcOptions
 
 USAGE = "jaxvec arcs TREES.conllu OUTPUT.svg [--sentence=N]"
 

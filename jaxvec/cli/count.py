@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import jaxvec
+from jaxvec._io.files import path_of
 from jaxvec.cli.parsing import parse, require
 from jaxvec.cli.train import Text
-from jaxvec.config import Config
-from jaxvec.files import path_of
-from jaxvec.options import option
+from jaxvec.config.options import option
+from jaxvec.runs.config import Config
 
 USAGE = "jaxvec count --corpus=PATH --output=DIR [flags] (the defaults are those for glove)"
 

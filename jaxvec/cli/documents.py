@@ -5,8 +5,8 @@ import math
 import jaxvec
 from jaxvec.cli.encode import OwnLoss
 from jaxvec.cli.parsing import parse
+from jaxvec.config.tools import QueryOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.tool_options import QueryOptions
 
 USAGE = 'jaxvec documents WORKDIR "TEXT" ["TEXT" ...]'
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import jaxvec
+from jaxvec._io.files import path_of
 from jaxvec.cli.parsing import parse
-from jaxvec.files import path_of
-from jaxvec.options import Options, option
-from jaxvec.tool_options import EncodeOptions, LoadOptions, OutputOptions
+from jaxvec.config.options import Options, option
+from jaxvec.config.tools import EncodeOptions, LoadOptions, OutputOptions
 
 USAGE = "jaxvec encode VECTORS INPUT OUTPUT.npy|npz|txt|tsv|csv [--encoder=ENCODER]"
 
@@ -17,7 +17,7 @@ class OwnLoss(Options):
 
 
 def main(arguments: list[str]) -> None:
-    from jaxvec.sentences import output
+    from jaxvec.downstream.sentences import output
 
     groups = [EncodeOptions, LoadOptions, OwnLoss, OutputOptions]
     (source, text, name), given = parse(arguments, USAGE, groups, 3, 3)

@@ -7,7 +7,8 @@ import jaxvec
 from jaxvec.cli.encode import OwnLoss
 from jaxvec.cli.parsing import parse
 from jaxvec.cli.printing import Output, print_scores
-from jaxvec.tool_options import EvaluationOptions, LoadOptions, WordNetOptions
+from jaxvec.config.tools import EvaluationOptions, LoadOptions
+from jaxvec.downstream.thesaurus.options import WordNetOptions
 
 USAGE = "jaxvec evaluate VECTORS [VECTORS ...] --similarity=FILE --analogy=FILE [--json]"
 

@@ -2,7 +2,7 @@
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.tool_options import ExportOptions, LoadOptions
+from jaxvec.config.tools import ExportOptions, LoadOptions
 
 USAGE = "jaxvec export VECTORS OUTPUT [--format=FORMAT]"
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.options import Options, option
-from jaxvec.tool_options import LoadOptions, QueryOptions
+from jaxvec.config.options import Options, option
+from jaxvec.config.tools import LoadOptions, QueryOptions
 
 USAGE = "jaxvec neighbors VECTORS WORD [WORD ...] [--plus=WORD] [--minus=WORD]"
 

@@ -4,7 +4,7 @@ import math
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.tool_options import LoadOptions
+from jaxvec.config.tools import LoadOptions
 
 USAGE = "jaxvec odd VECTORS WORD WORD WORD [WORD ...]"
 

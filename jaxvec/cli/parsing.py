@@ -1,7 +1,6 @@
 """Makes absl flags from the option dataclasses, and parses a command line with them."""
 
 import dataclasses
-import difflib
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -9,8 +8,9 @@ from typing import Any
 
 from absl import flags
 
+from jaxvec._io import spelling
+from jaxvec.config.options import Options, kinds
 from jaxvec.errors import JaxvecError
-from jaxvec.options import Options, kinds
 
 _DEFINE: dict[type, Callable[..., object]] = {
     bool: flags.DEFINE_bool,
@@ -50,7 +50,7 @@ def _read(values: flags.FlagValues, arguments: list[str], known_only: bool = Fal
     try:
         return values(["jaxvec", *arguments], known_only)[1:]
     except flags.UnrecognizedFlagError as error:
-        close = difflib.get_close_matches(error.flagname, list(values), 1)
+        close = spelling.closest(error.flagname, values)
         hint = f"Did you mean --{close[0]}?" if close else "See --help."
         raise JaxvecError(f"There is no flag --{error.flagname}. {hint}") from error
     except RecursionError as error:  # From absl's search for a similar name.

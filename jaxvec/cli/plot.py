@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import jaxvec
 from jaxvec.cli.parsing import parse
+from jaxvec.config.options import Options, option
+from jaxvec.config.tools import LoadOptions, PlotOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.options import Options, option
-from jaxvec.tool_options import LoadOptions, PlotOptions
 
 USAGE = "jaxvec plot VECTORS OUTPUT.png|svg|pdf|html [WORD ...] [flags]"
 

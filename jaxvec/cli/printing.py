@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jaxvec.options import Options, option
-from jaxvec.tables import aligned
-from jaxvec.tool_options import ProbeOptions
+from jaxvec._io.terminal import aligned
+from jaxvec.config.options import Options, option
+from jaxvec.downstream.probes.options import ProbeOptions
 
 
 @dataclass(frozen=True)

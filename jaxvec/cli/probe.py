@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import jaxvec
-from jaxvec import files
+from jaxvec._io import files
 from jaxvec.cli.encode import OwnLoss
 from jaxvec.cli.parsing import parse, require
 from jaxvec.cli.printing import Output, print_beside_random, print_scores
-from jaxvec.options import Options, option
-from jaxvec.tool_options import LoadOptions, OutputOptions, ProbeOptions
+from jaxvec.config.options import Options, option
+from jaxvec.config.tools import LoadOptions, OutputOptions
+from jaxvec.downstream.probes.options import ProbeOptions
 
 USAGE = "jaxvec probe ner|pos|classify|parse VECTORS --train=FILE --test=FILE [--json]"
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import jaxvec
-from jaxvec import files
+from jaxvec._io import files
 from jaxvec.cli.parsing import parse
 from jaxvec.cli.printing import Output
+from jaxvec.config.options import option
+from jaxvec.config.tools import OutputOptions, ReportOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.options import option
-from jaxvec.tool_options import OutputOptions, ReportOptions
 
 USAGE = "jaxvec report SWEEP_DIR [--format=FORMAT] [--output=FILE] [--plot=FILE --x=FLAG]"
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.options import Options, option
-from jaxvec.tool_options import ExportOptions, LoadOptions, RetrofitOptions
+from jaxvec.config.options import Options, option
+from jaxvec.config.tools import ExportOptions, LoadOptions
+from jaxvec.downstream.thesaurus.options import RetrofitOptions
 
 USAGE = "jaxvec retrofit VECTORS OUTPUT [--lexicon=FILE]"
 

@@ -2,7 +2,7 @@
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.tool_options import LoadOptions
+from jaxvec.config.tools import LoadOptions
 
 USAGE = "jaxvec similarity VECTORS WORD WORD"
 

@@ -9,10 +9,11 @@ import jaxvec
 from jaxvec.cli.parsing import parse, peek, require, value_of
 from jaxvec.cli.printing import Output
 from jaxvec.cli.train import Text
-from jaxvec.config import Config
+from jaxvec.config.options import option, refuse_unknown
+from jaxvec.config.tools import LoadOptions, SweepOptions
+from jaxvec.downstream.probes.options import ProbeOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.options import option, refuse_unknown
-from jaxvec.tool_options import LoadOptions, ProbeOptions, SweepOptions
+from jaxvec.runs.config import Config
 
 USAGE = "jaxvec sweep --corpus=PATH --workdir=DIR --vary=FLAG=A,B [--seeds=N] [flags of train]"
 

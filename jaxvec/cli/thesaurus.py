@@ -2,13 +2,13 @@
 
 import jaxvec
 from jaxvec.cli.parsing import parse
-from jaxvec.tool_options import WordNetOptions
+from jaxvec.downstream.thesaurus.options import WordNetOptions
 
 USAGE = "jaxvec thesaurus WORD [WORD]"
 
 
 def main(arguments: list[str]) -> None:
-    from jaxvec.thesaurus.wordnet import MEASURES
+    from jaxvec.downstream.thesaurus.wordnet import MEASURES
 
     words, given = parse(arguments, USAGE, [WordNetOptions], 1, 2)
     wordnet = jaxvec.WordNet(given.get("wordnet"))

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import jaxvec
 from jaxvec.cli.parsing import parse, peek, require
-from jaxvec.config import Config
+from jaxvec.config.options import Options, option
+from jaxvec.config.runtime import CacheOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.incidental_options import CacheOptions
-from jaxvec.options import Options, option
+from jaxvec.runs.config import Config
 
 USAGE = "jaxvec train --corpus=PATH --workdir=DIR [flags] (quote a glob, or repeat --corpus)"
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxvec import delimited, files
-from jaxvec.columns import Say, Table, is_running, narrowed
-from jaxvec.delimited import is_number, is_whole
+from jaxvec._io import delimited, files
+from jaxvec._io.columns import Say, Table, is_running, narrowed
+from jaxvec._io.delimited import is_number, is_whole
+from jaxvec._io.headers import Role
+from jaxvec.config.runtime import ColumnOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.headers import Role
-from jaxvec.incidental_options import ColumnOptions
 
 _ITEM = "word|w|term|item|concept|sentence|sent|s|text|phrase|product"
 _PAIR = Role(

@@ -3,19 +3,26 @@
 import functools
 import re
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxvec import progress, sentences
+from jaxvec._io import progress
+from jaxvec.config.runtime import ScoreOptions
+from jaxvec.config.tools import EncodeOptions, EvaluationOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import datasets
-from jaxvec.incidental_options import ScoreOptions
-from jaxvec.thesaurus.wordnet import Baseline
-from jaxvec.tool_options import EncodeOptions, EvaluationOptions
 from jaxvec.vectors import search
 from jaxvec.vectors.space import Vectors
+
+Encode = Callable[..., Any]  # `jaxvec.encode`, for sets of sentences.
+
+
+class Baseline(NamedTuple):
+    """What `evaluate` takes in place of vectors, for word similarity."""
+
+    similarity: Callable[[str, str], float | None]
 
 
 class Set(NamedTuple):
@@ -62,7 +69,7 @@ def read_sets(options: ScoreOptions, encoding: str, shown: bool) -> list[Set]:
 
 
 def measure(
-    subject: Vectors | Baseline, sets: Sequence[Set], options: EvaluationOptions
+    subject: Vectors | Baseline, sets: Sequence[Set], options: EvaluationOptions, encode: Encode
 ) -> list[Outcome]:
     measures = {"similarity": _cosines, "analogy": _answers}
     words = isinstance(subject, Vectors) and _Words(subject, subject.first(options.restrict_vocab))
@@ -76,7 +83,7 @@ def measure(
         elif words and kind in measures:
             values = measures[kind](words, items, options)
         else:
-            values = _relatedness(subject, items, options)
+            values = _relatedness(subject, items, options, encode)
         if kind == "analogy":
             outcomes.append(Outcome(name, values, None, np.array([q.section for q in items])))
         else:
@@ -132,12 +139,14 @@ def _cosines(words: _Words, pairs: list, options: EvaluationOptions) -> np.ndarr
     return _row_cosines(vectors[places[:, 0]], vectors[places[:, 1]], known[places].all(1))
 
 
-def _relatedness(vectors: Vectors, pairs: list, options: EvaluationOptions) -> np.ndarray:
+def _relatedness(
+    vectors: Vectors, pairs: list, options: EvaluationOptions, encode: Encode
+) -> np.ndarray:
     """A pair is covered if both of its sentences have a known word."""
     if options.encoder == "ids":
         raise JaxvecError("Word ids have no cosine. Choose another --encoder.")
     how = EncodeOptions.within(options)
-    encoded = sentences.encode(vectors, [each for pair in pairs for each in pair[:2]], **how)
+    encoded = encode(vectors, [each for pair in pairs for each in pair[:2]], **how)
     known = (search.inverse_lengths(encoded) > 0).reshape(-1, 2).all(1)
     encoded = search.unit(encoded)
     return _row_cosines(encoded[0::2], encoded[1::2], known)

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxvec.config.tools import EvaluationOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes, statistics
-from jaxvec.evaluation.outcomes import Outcome
-from jaxvec.thesaurus.wordnet import Baseline
-from jaxvec.tool_options import EvaluationOptions
+from jaxvec.evaluation.outcomes import Baseline, Encode, Outcome
 from jaxvec.vectors.space import Vectors
 
 Subject = Vectors | Baseline
+Subjects = Subject | Sequence[Subject] | Mapping[str, Subject]
 
 CORRELATIONS = {"spearman": statistics.spearman, "pearson": statistics.pearson}
 
@@ -46,22 +46,18 @@ class Compared(NamedTuple):
     test: str | None = None
 
 
-def evaluate(
-    vectors: Subject | Sequence[Subject] | Mapping[str, Subject], **options: object
-) -> list[Any]:
-    """A `Score` for each file and metric, or `Compared` rows for a list or dict of vectors.
-
-    The keywords are EvaluationOptions.
-    """
-    chosen = EvaluationOptions.of(options)
+def evaluate(vectors: Subjects, chosen: EvaluationOptions, encode: Encode) -> list[Any]:
+    """A `Score` for each file and metric, or `Compared` rows for a list or dict of vectors."""
     if not (sets := outcomes.read_sets(chosen, chosen.encoding, chosen.progress)):
         raise JaxvecError("Nothing to evaluate on. Give --similarity, --analogy or --relatedness.")
     if isinstance(vectors, Subject):
-        return summarised(outcomes.measure(vectors, sets, chosen), chosen.sections)
+        return summarised(outcomes.measure(vectors, sets, chosen, encode), chosen.sections)
     named: Any = vectors if isinstance(vectors, Mapping) else dict(enumerate(vectors))
     if not named or not all(isinstance(each, Subject) for each in named.values()):
         raise JaxvecError("Give Vectors, or a list or dict of them. jaxvec.load opens a path.")
-    measured = {str(name): outcomes.measure(each, sets, chosen) for name, each in named.items()}
+    measured = {
+        str(name): outcomes.measure(each, sets, chosen, encode) for name, each in named.items()
+    }
     return compared(measured, chosen.sections)
 
 

@@ -9,9 +9,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxvec.config.user_losses import Bound
 from jaxvec.errors import JaxvecError
 from jaxvec.models.cheaper import cheaply
-from jaxvec.user_losses import Bound
 
 # JAX keeps the traces of functions that it has seen, with the globals that they read at the time.
 # It keeps them apart for each value of this context.

@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
+from jaxvec.data.tiles import Tiles
 from jaxvec.models.contracts import Examples
-from jaxvec.pipeline.tiles import Tiles
 
 
 def skipgram(tiles: Tiles, key: Array) -> Examples:

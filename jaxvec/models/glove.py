@@ -8,10 +8,10 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxvec.data.cell_tiles import CellTiles
 from jaxvec.errors import JaxvecError
 from jaxvec.models.calling import call_loss, learning_only
 from jaxvec.models.contracts import Rows
-from jaxvec.pipeline.cell_tiles import CellTiles
 
 
 @struct.dataclass

@@ -14,11 +14,11 @@ from flax import struct
 from jax import Array
 
 from jaxvec import losses
+from jaxvec.data.huffman import Tree
+from jaxvec.data.randomness import integers
 from jaxvec.models.contracts import AllRows, Examples, Rows
 from jaxvec.models.packing import packed
 from jaxvec.models.products import scores
-from jaxvec.pipeline.huffman import Tree
-from jaxvec.pipeline.randomness import integers
 
 _LEFT, _RIGHT = 1, 2
 

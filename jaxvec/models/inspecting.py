@@ -12,9 +12,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxvec.config.user_losses import Bound
 from jaxvec.errors import JaxvecError
 from jaxvec.models.calling import TRACES, call_loss, refuse_reduced
-from jaxvec.user_losses import Bound
 
 
 class Sizes(NamedTuple):

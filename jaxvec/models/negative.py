@@ -11,7 +11,7 @@ from jax import Array
 from jaxvec.models.calling import summed_sampled_loss
 from jaxvec.models.contracts import Examples, Rows
 from jaxvec.models.products import scores, target_scores
-from jaxvec.pipeline.noise import Noise
+from jaxvec.samplers import Noise
 
 
 @struct.dataclass

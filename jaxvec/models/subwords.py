@@ -9,8 +9,8 @@ from flax import struct
 from jax import Array
 from scipy.sparse import csr_array
 
+from jaxvec.data.randomness import fold, integers, uniform
 from jaxvec.models.packing import packed
-from jaxvec.pipeline.randomness import fold, integers, uniform
 
 _WIDTH = 4  # N-grams in a slot, which XLA sums far faster than it scatters them one by one.
 

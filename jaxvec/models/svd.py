@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.sparse.linalg import LinearOperator, svds
 from threadpoolctl import threadpool_limits
 
-from jaxvec import parallel
+from jaxvec._io import threads
 
 _TOLERANCE = 0.03  # Of residuals, whose square is the error of a singular value.
 
@@ -38,7 +38,7 @@ def _lanczos(
     kind = bands[0].dtype
     cuts, transposed = np.cumsum([band.shape[0] for band in bands[:-1]]), [band.T for band in bands]
     start = np.random.default_rng(seed).standard_normal(min(shape)).astype(kind)
-    with ThreadPoolExecutor(parallel.cores()) as pool:
+    with ThreadPoolExecutor(threads.cores()) as pool:
 
         def forward(x: np.ndarray) -> np.ndarray:
             return np.concatenate(list(pool.map(lambda band: band @ x, bands)))

@@ -9,11 +9,11 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxvec.data.randomness import fold
+from jaxvec.data.tiles import Tiles
 from jaxvec.models.contracts import Examples, Objective, Rows, uniform_tables
 from jaxvec.models.products import product
 from jaxvec.models.subwords import Bags, Subwords
-from jaxvec.pipeline.randomness import fold
-from jaxvec.pipeline.tiles import Tiles
 
 
 @struct.dataclass

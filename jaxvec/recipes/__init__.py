@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxvec.config import Config
-from jaxvec.incidental_options import INCIDENTAL
-from jaxvec.text.vocabulary import Vocabulary
-from jaxvec.vectors.earlier import Earlier
+from jaxvec.config.runtime import INCIDENTAL
+from jaxvec.data.text.vocabulary import Vocabulary
+from jaxvec.runs.config import Config
+from jaxvec.runs.pretrained import Earlier
 from jaxvec.vectors.space import Vectors
 from jaxvec.vectors.trained import Trained
 

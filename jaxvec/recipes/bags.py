@@ -5,13 +5,13 @@ import time
 import numpy as np
 from scipy.sparse import diags_array
 
-from jaxvec.config import Config
-from jaxvec.journal import Journal
-from jaxvec.owned import METRICS
+from jaxvec._io.owned import METRICS
+from jaxvec.data.text import vocabulary
+from jaxvec.data.text.corpus import Corpus
+from jaxvec.data.text.lines import Lines
 from jaxvec.recipes import Fitted, Job
-from jaxvec.text import vocabulary
-from jaxvec.text.corpus import Corpus
-from jaxvec.text.lines import Lines
+from jaxvec.runs.config import Config
+from jaxvec.runs.metrics import Journal
 
 
 def resolve(config: Config, corpus: Corpus) -> Config:

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from jaxvec import losses, user_losses
-from jaxvec.config import Config
+from jaxvec import losses
+from jaxvec.config import user_losses
 from jaxvec.errors import JaxvecError
 from jaxvec.models import inspecting
-from jaxvec.recipes import hardware
+from jaxvec.optimizers import OPTIMIZERS, SCHEDULES
+from jaxvec.runs import hardware
+from jaxvec.runs.config import Config
 from jaxvec.training import devices
-from jaxvec.training.optimizers import OPTIMIZERS, SCHEDULES
 from jaxvec.training.step import Descent
 
 _LEAST_STEPS = 1500

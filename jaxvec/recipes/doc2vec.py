@@ -4,16 +4,17 @@ import dataclasses
 
 import numpy as np
 
-from jaxvec.arrays import mapped
-from jaxvec.config import Config
+from jaxvec._io.arrays import mapped
+from jaxvec.data import blocks, line_records
+from jaxvec.data.text.corpus import Corpus
+from jaxvec.data.window import Window, keep_probabilities
 from jaxvec.models.encoders import ENCODERS
 from jaxvec.models.word2vec import Word2vec
-from jaxvec.pipeline import blocks, line_records
-from jaxvec.pipeline.window import Window, keep_probabilities
-from jaxvec.recipes import Fitted, Job, descent, session, word2vec
+from jaxvec.recipes import Fitted, Job, descent, word2vec
 from jaxvec.recipes.objectives import objective_of
 from jaxvec.recipes.word2vec_defaults import filled, kept_counts, round_up, with_sample
-from jaxvec.text.corpus import Corpus
+from jaxvec.runs import fitting
+from jaxvec.runs.config import Config
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
 
@@ -59,5 +60,5 @@ def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
         words = tables.get("inputs", tables["outputs"]).values
         return Fitted(words, tables["outputs"].values, more={"documents": documents})
 
-    training = session.Training(parts, corpus.vocabulary, corpus.digest, feed, None, start, result)
-    return session.run(config, training, job)
+    training = fitting.Training(parts, corpus.vocabulary, corpus.digest, feed, None, start, result)
+    return fitting.run(config, training, job)

@@ -5,13 +5,14 @@ import time
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from jaxvec.config import Config
+from jaxvec._io.owned import METRICS
+from jaxvec.config.run import FactorOptions, ModelOptions
+from jaxvec.data import pmi
 from jaxvec.errors import JaxvecError
-from jaxvec.journal import Journal
-from jaxvec.models import pmi, svd
-from jaxvec.owned import METRICS
+from jaxvec.models import svd
 from jaxvec.recipes import Fitted, Job
-from jaxvec.run_options import FactorOptions, ModelOptions
+from jaxvec.runs.config import Config
+from jaxvec.runs.metrics import Journal
 from jaxvec.vectors.cooccurrence import Cooccurrence
 
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from jaxvec.config import Config
+from jaxvec.data import cell_tiles
+from jaxvec.data.blocks import Chunking
+from jaxvec.data.text.corpus import Corpus
 from jaxvec.models.glove import Glove
-from jaxvec.pipeline import cell_tiles
-from jaxvec.pipeline.blocks import Chunking
-from jaxvec.recipes import Fitted, Job, counts, descent, rates, session
-from jaxvec.text.corpus import Corpus
+from jaxvec.recipes import Fitted, Job, descent, rates
+from jaxvec.runs import counts, fitting
+from jaxvec.runs.config import Config
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
 from jaxvec.vectors.cooccurrence import Cooccurrence
@@ -60,7 +61,7 @@ def fit(config: Config, matrix: Cooccurrence, job: Job) -> Fitted:
         biases = np.stack([words[:, -1], contexts[:, -1]], 1)
         return Fitted.of(config, words[:, :-1], contexts[:, :-1], biases)
 
-    training = session.Training(
+    training = fitting.Training(
         parts, matrix.vocabulary, matrix.digest, feed(matrix), feed_of, start, result
     )
-    return session.run(config, training, job)
+    return fitting.run(config, training, job)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from jaxvec.config import Config
+from jaxvec.data import huffman
 from jaxvec.models.contracts import Objective
 from jaxvec.models.hierarchical import Hierarchical
 from jaxvec.models.negative import Negative
 from jaxvec.models.softmax import Softmax
-from jaxvec.pipeline import huffman
-from jaxvec.pipeline.noise import noise
 from jaxvec.recipes import descent
+from jaxvec.runs.config import Config
+from jaxvec.samplers import noise
 
 
 def objective_of(config: Config, counts: np.ndarray, kept: np.ndarray) -> Objective:

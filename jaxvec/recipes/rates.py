@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxvec.config import Config
-from jaxvec.text.vocabulary import Vocabulary
+from jaxvec.data.text.vocabulary import Vocabulary
+from jaxvec.runs.config import Config
 
 
 class Rates(NamedTuple):

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from jaxvec.arrays import mapped
-from jaxvec.config import Config
+from jaxvec._io.arrays import mapped
+from jaxvec.data import line_records, records
+from jaxvec.data.blocks import Chunking
+from jaxvec.data.text.corpus import Corpus
 from jaxvec.errors import JaxvecError
 from jaxvec.models.negative import Negative
 from jaxvec.models.skip_thought import Network, SkipThought
-from jaxvec.pipeline import line_records, records
-from jaxvec.pipeline.blocks import Chunking
-from jaxvec.recipes import Fitted, Job, descent, rates, session
+from jaxvec.recipes import Fitted, Job, descent, rates
 from jaxvec.recipes.objectives import objective_of
-from jaxvec.text.corpus import Corpus
+from jaxvec.runs import fitting
+from jaxvec.runs.config import Config
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
 
@@ -64,7 +65,7 @@ def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
         return Fitted(tables["inputs"].values, more={"network": tables["network"].values})
 
     trainer = Trainer(model, tiling, descent.descent_of(config))
-    training = session.Training(
+    training = fitting.Training(
         trainer, corpus.vocabulary, corpus.digest, feed_of(corpus), feed_of, start, result
     )
-    return session.run(config, training, job)
+    return fitting.run(config, training, job)

@@ -2,23 +2,24 @@
 
 import numpy as np
 
-from jaxvec.config import Config
+from jaxvec.data import blocks
+from jaxvec.data.stream import Stream
+from jaxvec.data.text.corpus import Corpus
+from jaxvec.data.text.ngrams import buckets_of
+from jaxvec.data.text.pairs import Pairs
+from jaxvec.data.tiles import Tiling
+from jaxvec.data.window import Window, keep_probabilities
 from jaxvec.errors import JaxvecError
 from jaxvec.models.encoders import ENCODERS
 from jaxvec.models.subwords import Grams, Subwords
 from jaxvec.models.word2vec import Word2vec
-from jaxvec.pipeline import blocks
-from jaxvec.pipeline.noise import noise
-from jaxvec.pipeline.stream import Stream
-from jaxvec.pipeline.tiles import Tiling
-from jaxvec.pipeline.window import Window, keep_probabilities
-from jaxvec.recipes import Fitted, Job, descent, session
+from jaxvec.recipes import Fitted, Job, descent
 from jaxvec.recipes.objectives import objective_of
 from jaxvec.recipes.word2vec_defaults import kept_counts, with_sample
 from jaxvec.recipes.word2vec_defaults import resolve as resolve
-from jaxvec.text.corpus import Corpus
-from jaxvec.text.ngrams import buckets_of
-from jaxvec.text.pairs import Pairs
+from jaxvec.runs import fitting
+from jaxvec.runs.config import Config
+from jaxvec.samplers import noise
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Tables
 
@@ -49,10 +50,10 @@ def fit(config: Config, corpus: Corpus, job: Job) -> Fitted:
         more = {"subwords": grams.of_buckets(table), "buckets": grams.buckets}
         return Fitted(grams.means(tables["inputs"].values, table), contexts, more=more)
 
-    training = session.Training(
+    training = fitting.Training(
         parts, corpus.vocabulary, corpus.digest, feed_of(corpus), feed_of, start, result
     )
-    return session.run(config, training, job)
+    return fitting.run(config, training, job)
 
 
 def _grams(config: Config, corpus: Corpus) -> Grams | None:

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from jaxvec.config import Config
+from jaxvec.data.text.corpus import Corpus
+from jaxvec.data.text.pairs import Pairs
+from jaxvec.data.window import Window, keep_probabilities
 from jaxvec.errors import JaxvecError, NothingLearnedError
-from jaxvec.pipeline.window import Window, keep_probabilities
 from jaxvec.recipes import rates
 from jaxvec.recipes.descent import Sizes, with_sizes
-from jaxvec.text.corpus import Corpus
-from jaxvec.text.pairs import Pairs
+from jaxvec.runs.config import Config
 
 # The batch and the round. A replica's batch stays in its core's cache.
 _REPLICAS = {"negative": (512, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}

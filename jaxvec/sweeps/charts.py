@@ -2,17 +2,15 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jaxvec.errors import JaxvecError
+from jaxvec.sweeps.findings import Findings
 from jaxvec.sweeps.layouts import shown
 from jaxvec.vectors.pictures import checked_suffix, figures
 
-if TYPE_CHECKING:
-    from jaxvec.sweeps.reports import Report
 
-
-def draw(report: "Report", path: Path, x: str | None, overwrite: bool) -> None:
+def draw(report: Findings, path: Path, x: str | None, overwrite: bool) -> None:
     """Rows that differ only in one flag make a line: `x`, or the last one if that is `seconds`."""
     checked_suffix(path, overwrite)
     flags = [name for name in report.flags if name not in report.options.tune] or report.flags

@@ -8,9 +8,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxvec import api, files, reading
+from jaxvec import api
+from jaxvec._io import files
+from jaxvec.data.text.corpus import Corpus, paths_in
+from jaxvec.runs import reading
 from jaxvec.sweeps.grid import Point
-from jaxvec.text.corpus import Corpus, paths_in
 
 
 def encoded(points: Sequence[Point], shown: bool) -> list[Corpus]:

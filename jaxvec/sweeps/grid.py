@@ -5,14 +5,15 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from jaxvec import objects, user_losses
-from jaxvec.config import Config
+from jaxvec._io import objects
+from jaxvec.config import user_losses
+from jaxvec.config.options import refuse_unknown
+from jaxvec.config.run import BAGS, TRAINED
+from jaxvec.config.runtime import INCIDENTAL, ScoreOptions
+from jaxvec.config.tools import LoadOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.incidental_options import INCIDENTAL, ScoreOptions
-from jaxvec.options import refuse_unknown
-from jaxvec.run_options import BAGS, TRAINED
+from jaxvec.runs.config import Config
 from jaxvec.sweeps.store import SCORING
-from jaxvec.tool_options import LoadOptions
 
 SHARING = ["devices", "parallel"]  # These change a result, though a run may resume on others.
 _MOST_POINTS = 10_000

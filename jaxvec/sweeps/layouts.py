@@ -6,16 +6,14 @@ import json
 import re
 import textwrap
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
+from jaxvec._io.terminal import aligned
 from jaxvec.sweeps.cells import Cell
+from jaxvec.sweeps.findings import Findings
 from jaxvec.sweeps.rows import EDITED
-from jaxvec.tables import aligned
-
-if TYPE_CHECKING:
-    from jaxvec.sweeps.reports import Report
 
 _TESTS = {
     "welch": "Welch's t-test over seeds",
@@ -38,7 +36,7 @@ def shown(value: Any) -> str:
     return " ".join(text.split())
 
 
-def _laid_out(report: "Report", style: Style) -> list[str]:
+def _laid_out(report: Findings, style: Style) -> list[str]:
     """The table of scores, the notes, and the table of other settings that differ."""
     escaped, flags = style.escaped, report.flags
     names = [f"{column.dataset} {column.metric}" for column in report.columns]
@@ -75,7 +73,7 @@ def _score(cell: Cell, style: Style, absent: str, runs: int) -> str:
     return mean + style.escaped(f" ± {(cell.high - cell.low) / 2:.3f}{marks}")
 
 
-def _notes(report: "Report", mark: str) -> list[str]:
+def _notes(report: Findings, mark: str) -> list[str]:
     options, cells = report.options, [cell for each in report.columns for cell in each.cells]
     notes, intervals = [], {cell.interval for cell in cells}
     kinds = {"seeds": "Student's over seeds", "items": "a bootstrap over items for a single seed"}
@@ -128,21 +126,21 @@ def _booktabs(table: list[list[str]], labels: int) -> str:
     )
 
 
-def _terminal(report: "Report") -> str:
+def _terminal(report: Findings) -> str:
     style = Style(
         str, "{}*", "*", lambda table, _: aligned(table), lambda note: textwrap.fill(note, 100)
     )
     return "\n\n".join(_laid_out(report, style))
 
 
-def _markdown(report: "Report") -> str:
+def _markdown(report: Findings) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
     return "\n\n".join(_laid_out(report, Style(escaped, "**{}**", "Bold", _piped, str)))
 
 
-def _latex(report: "Report") -> str:
+def _latex(report: Findings) -> str:
     """A float that needs only booktabs. What pdfLaTeX has no glyph for shows as its code point."""
     encoder = UnicodeToLatexEncoder(unknown_char_policy="unihex", unknown_char_warning=False)
     style = Style(encoder.unicode_to_latex, r"\textbf{{{}}}", "Bold", _booktabs, str)
@@ -154,7 +152,7 @@ def _latex(report: "Report") -> str:
     )
 
 
-def _csv(report: "Report") -> str:
+def _csv(report: Findings) -> str:
     def inert(value: Any) -> Any:
         """A spreadsheet would run such text as a formula."""
         formula = isinstance(value, str) and re.match(r"[\t\r]|\s*[-=+@]", value)
@@ -169,7 +167,7 @@ def _csv(report: "Report") -> str:
     return text.getvalue().removesuffix("\n")
 
 
-FORMATS: dict[str, Callable[["Report"], str]] = {
+FORMATS: dict[str, Callable[[Findings], str]] = {
     "terminal": _terminal,
     "markdown": _markdown,
     "latex": _latex,

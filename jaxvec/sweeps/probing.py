@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from jaxvec import files
+from jaxvec._io import files
+from jaxvec.downstream.probes import data, scoring, subjects
+from jaxvec.downstream.probes.options import ProbeOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.outcomes import Outcome, Set
-from jaxvec.probes import data, scoring, subjects
 from jaxvec.sweeps.store import digest
-from jaxvec.tool_options import ProbeOptions
 from jaxvec.vectors.space import Vectors
 
 _FILES = ("task", "train", "dev", "test", "encoding", "label_column", "text_column")
@@ -41,7 +41,7 @@ def read_sets(
 
 def measure(vectors: Vectors, probe: Set, seed: int, encoder: str | None) -> Outcome:
     """`encoder` is the sweep's, for a classifier that names none."""
-    from jaxvec.probes.running import attempt
+    from jaxvec.downstream.probes.running import attempt
 
     options, read = probe.items
     if options.task == "classify":

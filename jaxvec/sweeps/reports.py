@@ -1,66 +1,27 @@
 """A sweep's report: its rows against its metrics."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from jaxvec._io.files import PathLike, path_of
+from jaxvec.config.tools import ReportOptions
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import scores, statistics
 from jaxvec.evaluation.outcomes import Outcome
-from jaxvec.files import PathLike, path_of
 from jaxvec.sweeps import cells
 from jaxvec.sweeps.cells import Cell, Sample
-from jaxvec.sweeps.rows import Row, differing, rows_of
+from jaxvec.sweeps.findings import Column, Findings
+from jaxvec.sweeps.rows import Row, rows_of
 from jaxvec.sweeps.store import Store
-from jaxvec.tool_options import ReportOptions
 
 
-class Column(NamedTuple):
-    dataset: str
-    metric: str
-    cells: list[Cell]  # One for each row.
-
-
-@dataclass(frozen=True, repr=False)
-class Report:
-    rows: list[Row]
-    columns: list[Column]
-    seconds: list[Cell]
-    options: ReportOptions
-    failures: list[str]  # With those of the rows that tuning left out, like `unfinished`.
-    unfinished: int
+class Report(Findings):
+    """A sweep's findings, with the ways to show them."""
 
     def __repr__(self) -> str:
         return self.text()
-
-    @property
-    def flags(self) -> list[str]:
-        return list(self.rows[0].flags)
-
-    @property
-    def differences(self) -> list[str]:
-        """The resolved settings that differ between the rows, though no flag column shows it."""
-        resolved = [row.resolved for row in self.rows if row.runs]
-        automatic = {n for row in self.rows for n, value in row.flags.items() if value == "auto"}
-        shown = set(self.flags) - automatic | {"functions_sha256"}
-        names = dict.fromkeys(name for each in resolved for name in each if name not in shown)
-        return differing(resolved, list(names))
-
-    def records(self) -> list[dict[str, Any]]:
-        """What `--json` prints: one for each row and metric."""
-        differences = self.differences
-        columns = self.columns or [Column("training", "seconds", self.seconds)]
-        return [
-            row.flags
-            | {"dataset": dataset, "metric": metric, **own[place]._asdict()}
-            | {"seconds": self.seconds[place].value, "failed": len(row.failures)}
-            | {"unfinished": row.unfinished, "trials": [run.trial for run in row.runs]}
-            | {"resolved": {name: row.resolved.get(name) for name in differences}}
-            for place, row in enumerate(self.rows)
-            for dataset, metric, own in columns
-        ]
 
     def text(self, format: str = "terminal") -> str:
         """As `terminal`, `markdown`, `latex`, `csv` or `json`."""

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from jaxvec import record
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.outcomes import Outcome
+from jaxvec.runs import record, workdir
 from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest
-from jaxvec.vectors import workdir
+from jaxvec.vectors import stored
 
 # The digests that tell rows apart where their flags do not, and what each is of.
 EDITED = {
@@ -100,8 +100,8 @@ def _row(store: Store, entries: Sequence[Entry]) -> Row:
         folder = store.workdir(entry.trial)
         if failure := store.failure(entry):
             failures.append(f"{entry.trial}: {failure['message'].splitlines()[-1]}")
-        if workdir.finished(folder) and (facts := workdir.read_record(folder)):
-            seconds = workdir.training_seconds(folder, facts)
+        if stored.finished(folder) and (facts := stored.read_record(folder)):
+            seconds = stored.training_seconds(folder, facts)
             runs.append(Run(entry.trial, seconds, store.outcomes(entry)))
             runtime = facts["runtime"]
             resolved |= {name: facts["options"][name] for name in facts["automatic"]}

@@ -4,19 +4,21 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from jaxvec import files, owned, progress, record, user_losses
+from jaxvec._io import files, owned, progress
+from jaxvec._io.files import PathLike, path_of
+from jaxvec.config import user_losses
+from jaxvec.config.run import TEXT_ONLY, TRAINED
+from jaxvec.config.runtime import ColumnOptions, ScoreOptions
+from jaxvec.config.tools import SweepOptions
+from jaxvec.data.text.corpus import Source, paths_in
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes
-from jaxvec.files import PathLike, path_of
-from jaxvec.incidental_options import ColumnOptions, ScoreOptions
-from jaxvec.run_options import TEXT_ONLY, TRAINED
+from jaxvec.runs import record
+from jaxvec.runs.pretrained import Earlier
 from jaxvec.sweeps import corpora, grid, probing, workers
 from jaxvec.sweeps.reports import Report, report
 from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest
 from jaxvec.sweeps.trials import Trial
-from jaxvec.text.corpus import Source, paths_in
-from jaxvec.tool_options import SweepOptions
-from jaxvec.vectors.earlier import Earlier
 
 
 def sweep(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxvec import files, owned
+from jaxvec._io import files, owned
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation.outcomes import Outcome
 

@@ -5,16 +5,18 @@ import traceback
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from jaxvec import api, record
-from jaxvec.config import Config
+from jaxvec import api
+from jaxvec.config.tools import EvaluationOptions
+from jaxvec.data.text.corpus import Corpus
+from jaxvec.downstream import sentences
 from jaxvec.errors import BusyError, FailedRunError, JaxvecError
 from jaxvec.evaluation import outcomes
+from jaxvec.runs import record
+from jaxvec.runs.config import Config
+from jaxvec.runs.pretrained import Earlier
 from jaxvec.sweeps import probing
 from jaxvec.sweeps.store import SCORING, Entry, Store
-from jaxvec.text.corpus import Corpus
-from jaxvec.tool_options import EvaluationOptions
-from jaxvec.vectors import workdir
-from jaxvec.vectors.earlier import Earlier
+from jaxvec.vectors import stored
 
 
 class Trial(NamedTuple):
@@ -36,7 +38,7 @@ class Trial(NamedTuple):
         if failures := list(filter(None, map(self.store.failure, self.entries))):
             return all(failure["final"] for failure in failures)
         scored = (self.store.scored(e, items).exists() for e in self.entries for items in self.sets)
-        return workdir.finished(self.store.workdir(self.entries[0].trial)) and all(scored)
+        return stored.finished(self.store.workdir(self.entries[0].trial)) and all(scored)
 
     def fail(self, message: str, final: bool = False) -> str:
         for entry in self.entries:
@@ -50,7 +52,7 @@ def perform(trial: Trial) -> str:
     if trial.settled:
         return "done by another process"
     try:
-        if not workdir.finished(folder):
+        if not stored.finished(folder):
             _refuse_changes(trial)
             api.train(trial.corpus, folder, **trial.options)
     except BusyError:
@@ -79,7 +81,7 @@ def _scored(trial: Trial, entry: Entry) -> Iterator[str]:
     store, settings = trial.store, entry.settings
     how = EvaluationOptions(**{name: settings[name] for name in SCORING if name != "table"})
     folder, loss = store.workdir(entry.trial), trial.options.get("loss")
-    vectors = functools.cache(lambda: workdir.load(folder, loss, table=settings["table"]))
+    vectors = functools.cache(lambda: stored.load(folder, loss, table=settings["table"]))
     for key, each in trial.sets.items():
         try:
             if store.scored(entry, key).exists():
@@ -87,7 +89,7 @@ def _scored(trial: Trial, entry: Entry) -> Iterator[str]:
             if each.kind == "probe":
                 outcome = probing.measure(vectors(), each, settings["seed"], how.encoder)
             else:
-                (outcome,) = outcomes.measure(vectors(), [each], how)
+                (outcome,) = outcomes.measure(vectors(), [each], how, sentences.encode)
             store.write_outcome(entry, key, outcome)
         except JaxvecError as error:
             yield str(error)

@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 from joblib.externals import loky
 
-from jaxvec import files, memory, parallel, signals
+from jaxvec._io import files, memory, signals, threads
 from jaxvec.errors import Stopped
 from jaxvec.sweeps.trials import Trial, perform
 
@@ -32,7 +32,7 @@ def perform_all(
 ) -> None:
     devices = max(trial.options.get("devices") or 1 for trial in trials)
     gpus = _gpus()
-    slots = max(1, (parallel.cores() if gpus is None else gpus) // devices)
+    slots = max(1, (threads.cores() if gpus is None else gpus) // devices)
     roomy = memory.available() // max(map(_bytes, trials))
     count = min(len(trials), workers or max(1, min(slots, int(roomy))))
     if count == 1:
@@ -40,8 +40,8 @@ def perform_all(
             on_done(trial, perform(trial))
         return
 
-    threads = str(max(1, parallel.cores() // count))
-    shares = [dict.fromkeys(["LOKY_MAX_CPU_COUNT", "OPENBLAS_NUM_THREADS"], threads)] * count
+    cores = str(max(1, threads.cores() // count))
+    shares = [dict.fromkeys(["LOKY_MAX_CPU_COUNT", "OPENBLAS_NUM_THREADS"], cores)] * count
     if jax := sys.modules.get("jax"):  # A user's loss must be traced there as it was here.
         shares = [each | {"JAX_ENABLE_X64": str(jax.config.jax_enable_x64)} for each in shares]
     for index in range(count if gpus else 0):

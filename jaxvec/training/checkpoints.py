@@ -10,7 +10,7 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
-from jaxvec import checksums, owned
+from jaxvec._io import checksums, owned
 from jaxvec.errors import JaxvecError
 from jaxvec.training.loop import State
 from jaxvec.training.monitor import History

@@ -7,7 +7,7 @@ import jax
 from jax.sharding import Mesh
 from jaxlib import xla_client
 
-from jaxvec import memory, parallel
+from jaxvec._io import memory, threads
 from jaxvec.errors import JaxvecError
 from jaxvec.training.replicas import AXIS
 
@@ -19,7 +19,7 @@ def on_cpu() -> bool:
 def available() -> int:
     """Accelerators, or else the cores that this process may use."""
     own_client = on_cpu() and not jax.distributed.is_initialized()
-    return parallel.cores() if own_client else jax.local_device_count()
+    return threads.cores() if own_client else jax.local_device_count()
 
 
 def mesh(count: int, across_hosts: bool) -> Mesh:

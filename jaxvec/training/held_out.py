@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxvec.pipeline.blocks import Chunking
-from jaxvec.pipeline.randomness import fold
+from jaxvec.data.blocks import Chunking
+from jaxvec.data.randomness import fold
 from jaxvec.training import devices
 from jaxvec.training.rounds import Trainer
 from jaxvec.training.step import Table, Tables, gather

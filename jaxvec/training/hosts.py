@@ -11,9 +11,9 @@ import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
-from jaxvec import parallel
+from jaxvec._io import threads
+from jaxvec.config.runtime import HostOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.incidental_options import HostOptions
 from jaxvec.training import clusters
 
 _HEARTBEAT_SECONDS = 30  # Of silence, after which a process is taken for dead.
@@ -43,7 +43,7 @@ def join(options: HostOptions, devices: int | None) -> bool:
             if loopback:
                 clusters.keep_collectives_on(loopback[1].strip("[]"))
             # JAX has one CPU device unless told. A run takes only as many as it needs.
-            jax.config.update("jax_num_cpu_devices", devices or parallel.cores())
+            jax.config.update("jax_num_cpu_devices", devices or threads.cores())
         except (RuntimeError, ValueError, KeyError) as error:
             raise JaxvecError(
                 f"Cannot join the other processes ({error!s:.200}). Check --coordinator or "

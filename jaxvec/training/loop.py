@@ -10,8 +10,8 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from jaxvec import parallel
-from jaxvec.pipeline.blocks import Chunking
+from jaxvec._io import threads
+from jaxvec.data.blocks import Chunking
 from jaxvec.training import devices, monitor, placement, replicas
 from jaxvec.training.rounds import Carry, Layout, Position, Trainer, round_on
 from jaxvec.training.step import Measured, Tables
@@ -110,7 +110,7 @@ def _chunks(plan: Plan, first: int) -> Iterator[jax.Array]:
 
     spread = functools.partial(placement.spread, mesh)
     # One thread cannot keep up with an accelerator. On a CPU, more would only take its cores.
-    return map(spread, jobs()) if plan.layout.on_cpu else parallel.mapped(spread, jobs(), _READERS)
+    return map(spread, jobs()) if plan.layout.on_cpu else threads.mapped(spread, jobs(), _READERS)
 
 
 def _compiled(

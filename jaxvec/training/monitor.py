@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxvec.data.text.vocabulary import Vocabulary
 from jaxvec.errors import DivergedError
-from jaxvec.text.vocabulary import Vocabulary
 from jaxvec.training.step import Measured, Tables
 
 _REPORTS = 100  # in a run, if it has that many rounds

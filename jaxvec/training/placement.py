@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from jaxvec.training import columns
+from jaxvec.training import sharding
 from jaxvec.training.replicas import AXIS
 from jaxvec.training.rounds import Carry, Layout
 from jaxvec.training.step import Tables
@@ -44,7 +44,7 @@ def place(layout: Layout, tables: Tables) -> Carry:
 
     def placed(array: np.ndarray) -> Array:
         if layout.split:
-            return spread(layout.mesh, lambda index: columns.part(array, index, layout.mesh.size))
+            return spread(layout.mesh, lambda index: sharding.part(array, index, layout.mesh.size))
         if layout.padding and array.ndim == 2:
             array = np.pad(array, [(0, 0), (0, layout.padding)])
         return spread(layout.mesh, lambda _: array)

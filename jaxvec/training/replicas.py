@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxvec.training.optimizers import Optimizer
+from jaxvec.optimizers import Optimizer
 from jaxvec.training.step import Table, Tables, only_if
 
 AXIS = "replica"

@@ -8,11 +8,11 @@ import jax.numpy as jnp
 from jax import Array
 from jax.sharding import Mesh, PartitionSpec
 
+from jaxvec.data.randomness import fold
 from jaxvec.models.contracts import Model
-from jaxvec.pipeline.randomness import fold
 from jaxvec.training import replicas
-from jaxvec.training.columns import own_tiles
 from jaxvec.training.replicas import AXIS
+from jaxvec.training.sharding import own_tiles
 from jaxvec.training.step import Descent, Measured, Tables, only_if, scratch_for, step
 
 # An accelerator waits for its host at every branch, the loop's own too. So it runs this many steps

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 
-from jaxvec import signals
+from jaxvec._io import signals
 from jaxvec.training.loop import State, Wish
 
 

@@ -10,8 +10,8 @@ from flax import struct
 from jax import Array
 
 from jaxvec.models.contracts import AllRows, Model, Rows
-from jaxvec.training.columns import Columns
-from jaxvec.training.optimizers import Optimizer, State
+from jaxvec.optimizers import Optimizer, State
+from jaxvec.training.sharding import Columns
 
 _IN_BOUNDS: Any = {"mode": "promise_in_bounds"}
 _LOAD_A_MOVE = 4  # Examples whose gradients are taken to add up to a length of 1.

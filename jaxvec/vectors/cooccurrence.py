@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from jaxvec._io.files import PathLike, path_of
+from jaxvec.config.run import FactorOptions
+from jaxvec.data import pmi
+from jaxvec.data.cells import Cells, from_parts
+from jaxvec.data.text.vocabulary import Vocabulary, Word
 from jaxvec.errors import JaxvecError
-from jaxvec.files import PathLike, path_of
-from jaxvec.models import pmi
-from jaxvec.pipeline.cells import Cells, from_parts
-from jaxvec.run_options import FactorOptions
-from jaxvec.text.vocabulary import Vocabulary, Word
 from jaxvec.vectors import stanford
 from jaxvec.vectors.space import Vectors
 

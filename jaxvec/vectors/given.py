@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxvec import objects
+from jaxvec._io import objects
+from jaxvec.data.text.vocabulary import Word
 from jaxvec.errors import JaxvecError
-from jaxvec.text.vocabulary import Word
 
 _VALUES_AT_ONCE = 2**18
 

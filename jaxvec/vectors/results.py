@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxvec import checksums, owned
+from jaxvec._io import checksums, owned
+from jaxvec.config.run import BAGS, PAIRED
 from jaxvec.errors import JaxvecError
-from jaxvec.run_options import BAGS, PAIRED
 
 _FIRST_WITH_CHECKSUMS = 5  # The version of the workdir.
 

@@ -89,11 +89,11 @@ class Index:
             return answer(asked)
         from threadpoolctl import threadpool_limits
 
-        from jaxvec import parallel
+        from jaxvec._io import threads
 
-        count = min(len(asked), parallel.cores() * -(-len(asked) // (size * parallel.cores())))
+        count = min(len(asked), threads.cores() * -(-len(asked) // (size * threads.cores())))
         with threadpool_limits(1):  # The work between the products then uses every core too.
-            rows, scores = zip(*parallel.mapped(answer, np.array_split(asked, count)), strict=True)
+            rows, scores = zip(*threads.mapped(answer, np.array_split(asked, count)), strict=True)
         return np.concatenate(rows), np.concatenate(scores)
 
     @cached_property

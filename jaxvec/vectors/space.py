@@ -7,12 +7,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from jaxvec import forks, objects
+from jaxvec._io import forks, objects, spelling
+from jaxvec.config.runtime import AnalogyOptions
+from jaxvec.config.tools import QueryOptions
+from jaxvec.data.text.tokenizers import TOKENIZERS
+from jaxvec.data.text.vocabulary import Word
 from jaxvec.errors import JaxvecError, UnknownWordError
-from jaxvec.incidental_options import AnalogyOptions
-from jaxvec.text.tokenizers import TOKENIZERS
-from jaxvec.text.vocabulary import Word
-from jaxvec.tool_options import QueryOptions
 from jaxvec.vectors import given, search
 from jaxvec.vectors.search import dense, unit
 from jaxvec.vectors.trained import Trained
@@ -149,11 +149,7 @@ class Vectors:
         """Like `find`, but raises UnknownWordError."""
         if (row := self.find(word)) is not None:
             return row
-        from rapidfuzz import fuzz, process
-
-        matching: Any = {"scorer": fuzz.ratio, "processor": str.lower, "score_cutoff": 66}
-        found = process.extract(str(word), list(map(str, self.words)), limit=3, **matching)
-        close = ", ".join(spelling for spelling, *_ in found)
+        close = ", ".join(spelling.closest(str(word), map(str, self.words), 3))
         hint = f"Close spellings: {close}." if close else "Try a more frequent word."
         raise UnknownWordError(f"{word!r} is not among the {len(self):,} words. {hint}")
 

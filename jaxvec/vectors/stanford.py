@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from jaxvec import files
+from jaxvec._io import files
+from jaxvec.data.cells import Cells
+from jaxvec.data.counting import Budget
+from jaxvec.data.pmi import margins
+from jaxvec.data.text.vocabulary import Vocabulary, Word
 from jaxvec.errors import JaxvecError
-from jaxvec.models.pmi import margins
-from jaxvec.pipeline.cells import Cells
-from jaxvec.pipeline.counting import Budget
-from jaxvec.text.vocabulary import Vocabulary, Word
 from jaxvec.vectors.formats.fields import spelled
 from jaxvec.vectors.formats.text import lines_of
 
@@ -48,7 +48,7 @@ def write(folder: Path, vocabulary: Vocabulary, cells: Cells, overwrite: bool) -
     ):
         vocab.writelines(b"%s %d\n" % row for row in zip(words, vocabulary.counts, strict=True))
         vocab.flush()
-        for band in cells.each_band(records, threads=2):
+        for band in cells.each_band(records, workers=2):
             stream.write(band.data)
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxvec.text.vocabulary import Word
+from jaxvec.data.text.vocabulary import Word
 
 OF_TEXT = ("counts", "idf")
 
@@ -26,7 +26,7 @@ class Trained(NamedTuple):
         """[words, d] the mean of each one's n-grams that training saw; zeros if it saw none."""
         from scipy.sparse import csr_array
 
-        from jaxvec.text.ngrams import buckets_of
+        from jaxvec.data.text.ngrams import buckets_of
 
         grams = buckets_of(words, *(self.options[name] for name in ("min_n", "max_n", "buckets")))
         used, table = self.array("buckets"), self.array("subwords")  # Both in order of bucket.

@@ -8,7 +8,7 @@ import pytest
 import jaxvec
 from jaxvec.cli.main import run
 from jaxvec.cli.parsing import parse
-from jaxvec.tool_options import LoadOptions, QueryOptions
+from jaxvec.config.tools import LoadOptions, QueryOptions
 
 
 def python(*arguments):

@@ -7,8 +7,8 @@ from gensim.models.fasttext import ft_ngram_hashes
 from scipy.sparse import csr_array
 
 import jaxvec
+from jaxvec.data.text.ngrams import buckets_of
 from jaxvec.models.subwords import Grams, Subwords
-from jaxvec.text.ngrams import buckets_of
 
 
 @pytest.mark.parametrize(("shortest", "longest"), [(3, 6), (1, 2)])

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from jaxvec import api
-from jaxvec.config import Config
-from jaxvec.pipeline import huffman
-from jaxvec.pipeline.randomness import fold
+from jaxvec.data import huffman
+from jaxvec.data.randomness import fold
 from jaxvec.recipes import word2vec
+from jaxvec.runs.config import Config
 from jaxvec.training.step import Table, gather
 
 WINDOW, NEGATIVES, DIM = 3, 4, 5

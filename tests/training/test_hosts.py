@@ -12,7 +12,8 @@ import psutil
 import pytest
 
 import jaxvec
-from jaxvec.vectors import workdir
+from jaxvec.runs import workdir
+from jaxvec.vectors import stored
 
 # On Linux, one that the host's name does not stand for.
 ADDRESS = "127.0.0.7" if sys.platform == "linux" else "127.0.0.1"
@@ -87,7 +88,7 @@ def test_they_die_stop_resume_and_agree_with_one_device(start, topics_file, tmp_
 
     (status, said), (other, _) = map(ended, start([], []))
     assert status == other == 0 and "Resuming" in said
-    assert workdir.read_record(tmp_path)["runtime"]["processes"] == 2
+    assert stored.read_record(tmp_path)["runtime"]["processes"] == 2
     alone = jaxvec.train(topics_file, progress=False, **OPTIONS)
     np.testing.assert_allclose(jaxvec.load(tmp_path).matrix, alone.matrix, atol=1e-4)
 

@@ -2,8 +2,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxvec.optimizers import OPTIMIZERS
 from jaxvec.training import replicas
-from jaxvec.training.optimizers import OPTIMIZERS
 from jaxvec.training.step import Table
 
 

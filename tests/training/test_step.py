@@ -7,7 +7,7 @@ import optax
 import pytest
 
 from jaxvec.models.contracts import AllRows
-from jaxvec.training.optimizers import OPTIMIZERS, SCHEDULES
+from jaxvec.optimizers import OPTIMIZERS, SCHEDULES
 from jaxvec.training.step import Descent, Table, scratch_for, step
 
 

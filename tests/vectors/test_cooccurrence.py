@@ -5,9 +5,8 @@ import pytest
 from scipy.sparse import csr_array
 
 import jaxvec
+from jaxvec.data import cells, pmi
 from jaxvec.errors import JaxvecError
-from jaxvec.models import pmi
-from jaxvec.pipeline import cells
 
 SENTENCE = [["you", "say", "goodbye", "and", "i", "say", "hello", "."]]
 PLAIN = {"window": 1, "window_weights": "flat", "min_count": 1}

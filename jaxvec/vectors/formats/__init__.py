@@ -10,9 +10,9 @@ from typing import IO
 
 import numpy as np
 
-from jaxvec import files
+from jaxvec._io import files
+from jaxvec.config.tools import ExportOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.tool_options import ExportOptions
 from jaxvec.vectors.formats import binary, npz, projector, text
 from jaxvec.vectors.formats.fields import Rows, spelled
 from jaxvec.vectors.space import Vectors

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from jaxvec.data.text.vocabulary import Word
 from jaxvec.errors import JaxvecError
-from jaxvec.text.vocabulary import Word
 from jaxvec.vectors.formats.fields import Rows, bands, word_of
 from jaxvec.vectors.given import first_not_finite
 

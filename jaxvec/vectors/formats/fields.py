@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxvec.data.text.vocabulary import Word
 from jaxvec.errors import JaxvecError
-from jaxvec.text.vocabulary import Word
 from jaxvec.vectors.search import dense
 
 _UNWRITABLE = re.compile("^$|^\ufeff|[ \t\n\r\v\f\ud800-\udfff]")

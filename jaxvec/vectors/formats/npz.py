@@ -6,9 +6,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from jaxvec.arrays import write_npz
+from jaxvec._io.arrays import write_npz
+from jaxvec.data.text.tokenizers import TOKENIZERS
 from jaxvec.errors import JaxvecError
-from jaxvec.text.tokenizers import TOKENIZERS
 from jaxvec.vectors.space import Vectors
 from jaxvec.vectors.trained import OF_TEXT, Trained
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import regex
 
-from jaxvec import files, parallel
+from jaxvec._io import files, threads
 from jaxvec.vectors.formats import text
 from jaxvec.vectors.formats.fields import bands
 from jaxvec.vectors.space import Vectors
@@ -25,7 +25,7 @@ def paths(folder: Path) -> list[Path]:
 
 def write(vectors: Vectors, folder: Path) -> None:
     labels = (_UNSEEN.sub(_escaped, str(word)) or '""' for word in vectors.words)
-    numbers = parallel.mapped(lambda band: text.printed(band[1], "\t"), bands(vectors.matrix))
+    numbers = threads.mapped(lambda band: text.printed(band[1], "\t"), bands(vectors.matrix))
     values, names, config = (files.writing(path, parents=True) for path in paths(folder))
     with config as config_file, names as names_file, values as values_file:
         values_file.writelines(row + b"\n" for band in numbers for row in band)

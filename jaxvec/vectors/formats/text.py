@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jaxvec import parallel
+from jaxvec._io import threads
 from jaxvec.errors import JaxvecError
 from jaxvec.vectors.formats.fields import Rows, bands, word_of
 from jaxvec.vectors.given import first_not_finite
@@ -61,7 +61,7 @@ def rows(
         parse(lines[: len(lines) // 2])  # One of the halves fails, until it is a single line.
         return parse(lines[len(lines) // 2 :])
 
-    return parallel.mapped(parse, _batches(path, chunks, line, dim, limit))
+    return threads.mapped(parse, _batches(path, chunks, line, dim, limit))
 
 
 def _batches(
@@ -110,4 +110,4 @@ def written(words: list[bytes], matrix: Any) -> Iterator[bytes]:
         pairs = zip(words[band[0]], printed(band[1], " "), strict=True)
         return b"".join(b"%s %s\n" % pair for pair in pairs)
 
-    return parallel.mapped(lines, bands(matrix))
+    return threads.mapped(lines, bands(matrix))

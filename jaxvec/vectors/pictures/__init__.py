@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxvec import delimited, files, objects, owned
+from jaxvec._io import delimited, files, objects, owned
+from jaxvec._io.files import PathLike
+from jaxvec.config.tools import LoadOptions, PlotOptions
+from jaxvec.data.text.vocabulary import Word
 from jaxvec.errors import JaxvecError
-from jaxvec.files import PathLike
-from jaxvec.text.vocabulary import Word
-from jaxvec.tool_options import LoadOptions, PlotOptions
-from jaxvec.vectors import workdir
+from jaxvec.runs import workdir
+from jaxvec.vectors import stored
 from jaxvec.vectors.pictures import maps
 from jaxvec.vectors.space import Vectors
 
@@ -42,7 +43,7 @@ def plot(
         return _loss(vectors, path, chosen.title)
 
     if not isinstance(vectors, Vectors):
-        vectors = workdir.load(vectors, **loading)
+        vectors = stored.load(vectors, **loading)
     elif loading:
         raise JaxvecError(f"Give {', '.join(loading)} to jaxvec.load, or give plot a path.")
     on_page = suffix == ".html"
@@ -90,7 +91,7 @@ def _loss(run: Vectors | PathLike, path: Path, title: str) -> None:
             ("training", owned.METRICS, "loss"),
             ("held out", owned.SCORES, "held_out_loss"),
         ]:
-            if rows := [r for r in workdir.read_rows(folder / file) if r.get(key) is not None]:
+            if rows := [r for r in stored.read_rows(folder / file) if r.get(key) is not None]:
                 lines.append(figures.Line(name, [r["epoch"] for r in rows], [r[key] for r in rows]))
     if not lines:
         raise JaxvecError("--kind=loss needs the workdir of a model that has trained by descent.")

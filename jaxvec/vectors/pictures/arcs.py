@@ -5,12 +5,12 @@ import unicodedata
 from itertools import accumulate, islice
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from jaxvec import files
+from jaxvec._io import files
+from jaxvec._io.files import PathLike
+from jaxvec.config.tools import ArcOptions
+from jaxvec.data.text import treebank
+from jaxvec.data.text.treebank import Sentence
 from jaxvec.errors import JaxvecError
-from jaxvec.files import PathLike
-from jaxvec.text import treebank
-from jaxvec.text.treebank import Sentence
-from jaxvec.tool_options import ArcOptions
 
 _LETTER, _LEVEL = 8.5, 24  # Pixels for a character of a word, and between two arcs.
 _NO_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")

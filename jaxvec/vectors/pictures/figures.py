@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
-import noto_cjk_sans_otc
 import numpy as np
 import textalloc
 from matplotlib import font_manager
@@ -16,7 +15,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from jaxvec import files
+from jaxvec._io import files
 from jaxvec.errors import JaxvecError
 from jaxvec.vectors.pictures.maps import COLOURS, Map
 
@@ -139,17 +138,25 @@ def _families(characters: set[str]) -> list[str]:
     """DejaVu Sans, and then the fonts that have what it lacks: ours for CJK, and the system's."""
     manager, missing = font_manager.fontManager, set(map(ord, characters))
     families: list[str] = []
-    ours = [manager.findfont("DejaVu Sans"), str(noto_cjk_sans_otc.FONT_PATH)]
-    for path in [*ours, *sorted({entry.fname for entry in manager.ttflist})]:
-        if families and not missing:
-            break
+    for path in _fonts():
         font = font_manager.get_font(path) if Path(path).exists() else None
         if font and (not families or missing & font.get_charmap().keys()):
             if all(entry.name != font.family_name for entry in manager.ttflist):
                 manager.addfont(path)
             families.append(font.family_name)
             missing -= font.get_charmap().keys()
+        if not missing:
+            break
     return families
+
+
+def _fonts() -> Iterator[str]:
+    """Each is looked for only if those before it lack a character."""
+    yield font_manager.fontManager.findfont("DejaVu Sans")
+    import noto_cjk_sans_otc
+
+    yield str(noto_cjk_sans_otc.FONT_PATH)
+    yield from sorted({entry.fname for entry in font_manager.fontManager.ttflist})
 
 
 def _figure(width: float, height: float, title: str) -> Figure:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxvec.data.text.vocabulary import Word
 from jaxvec.errors import JaxvecError
-from jaxvec.text.vocabulary import Word
 from jaxvec.vectors.search import dense, unit
 from jaxvec.vectors.space import Vectors
 

@@ -8,7 +8,7 @@ from string import Template
 
 from plotly.offline import get_plotlyjs
 
-from jaxvec import files
+from jaxvec._io import files
 from jaxvec.vectors.pictures.maps import Map
 from jaxvec.vectors.space import Vectors
 

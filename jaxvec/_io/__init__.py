@@ -1,0 +1,1 @@
+"""Files, threads, signals, and the one reader of delimited text."""

@@ -1,0 +1,1 @@
+"""What is done with trained vectors: probes, sentence encoders and the thesaurus."""

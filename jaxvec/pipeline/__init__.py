@@ -1,1 +1,0 @@
-"""From token ids to batches: blocks, subsampling, tiles, noise and Huffman paths."""

@@ -1,0 +1,1 @@
+"""One run: its options, its workdir and its record, resuming, and starting from earlier vectors."""
