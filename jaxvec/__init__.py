@@ -11,15 +11,23 @@ if TYPE_CHECKING:
     from jaxvec.api import cooccurrence as cooccurrence
     from jaxvec.api import evaluate as evaluate
     from jaxvec.api import read_cooccurrence as read_cooccurrence
-    from jaxvec.api import train as train
+    from jaxvec.config.options import option as option
+    from jaxvec.data.batches import Batch as Batch
     from jaxvec.downstream.probes.running import probe as probe
     from jaxvec.downstream.probes.saved import load_probe as load_probe
     from jaxvec.downstream.sentences import encode as encode
     from jaxvec.downstream.thesaurus.retrofitting import retrofit as retrofit
     from jaxvec.downstream.thesaurus.wordnet import WordNet as WordNet
     from jaxvec.errors import JaxvecError as JaxvecError
+    from jaxvec.models.model import Model as Model
+    from jaxvec.models.products import scores as scores
+    from jaxvec.runs.run import train as train
+    from jaxvec.runs.trainer import Trainer as Trainer
     from jaxvec.sweeps.reports import report as report
     from jaxvec.sweeps.running import sweep as sweep
+    from jaxvec.training.params import Table as Table
+    from jaxvec.training.sparse import all_rows as all_rows
+    from jaxvec.training.sparse import sparse_grad as sparse_grad
     from jaxvec.vectors.cooccurrence import Cooccurrence as Cooccurrence
     from jaxvec.vectors.formats import export as export
     from jaxvec.vectors.pictures import plot as plot
@@ -27,10 +35,18 @@ if TYPE_CHECKING:
     from jaxvec.vectors.space import Vectors as Vectors
     from jaxvec.vectors.stored import load as load
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 _HOMES = {
-    "train": "api",
+    "train": "runs.run",
+    "Model": "models.model",
+    "Table": "training.params",
+    "Batch": "data.batches",
+    "Trainer": "runs.trainer",
+    "scores": "models.products",
+    "all_rows": "training.sparse",
+    "sparse_grad": "training.sparse",
+    "option": "config.options",
     "batches": "api",
     "cooccurrence": "api",
     "read_cooccurrence": "api",

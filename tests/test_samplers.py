@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from jaxvec.data.randomness import fold, uniform
+from jaxvec.data.randomness import fold_in, uniform
 from jaxvec.samplers import noise
 
 RNG = np.random.default_rng(0)
@@ -31,13 +31,15 @@ def test_the_alias_table_holds_the_distribution(counts, exponent):
 
 def test_draws_follow_it():
     counts = 1000 // np.arange(1, 51)
-    drawn = noise(counts, 0.75).draw(fold(0, 0), (200_000,))
+    drawn = noise(counts, 0.75).draw(fold_in(0, 0), (200_000,))
     expected = counts**0.75 / (counts**0.75).sum() * len(drawn)
     assert stats.chisquare(np.bincount(drawn), expected).pvalue > 0.001
 
 
 def test_neighbouring_keys_and_places_are_independent():
-    draws = np.stack([uniform(fold(seed, step), (50_000,)) for seed in (0, 1) for step in (0, 1)])
+    draws = np.stack(
+        [uniform(fold_in(seed, step), (50_000,)) for seed in (0, 1) for step in (0, 1)]
+    )
     series = np.concatenate([draws[:, 1:], draws[:, :-1]])
     assert abs(np.corrcoef(series) - np.eye(8)).max() < 0.02
     assert stats.kstest(draws.ravel(), "uniform").pvalue > 0.001

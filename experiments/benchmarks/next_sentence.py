@@ -18,8 +18,8 @@ from measuring import FLAGS, matched, run, timed
 
 import jaxvec
 from jaxvec._io import files
+from jaxvec.models.parts.softmax import Softmax
 from jaxvec.models.skip_thought import Network, SkipThought
-from jaxvec.models.softmax import Softmax
 
 flags.DEFINE_string("workdir", None, "Where to keep the run.", required=True)
 flags.DEFINE_integer("documents", 4, "How many to hold out.")

@@ -19,13 +19,15 @@ CONTEXT_WORDS = "context_words.json"  # Only where the contexts are not the word
 PHRASES = "phrases.json"
 VECTORS = "vectors.npy"  # Gets its name last: a run is finished once it exists.
 SPARSE_VECTORS = "vectors.npz"  # In place of VECTORS.
+PARAMS_TREE = "params.json"  # For each of a model's parameters, the array that holds it.
+PARAMS = "params.npz"  # Those that are no other result.
 UNFINISHED = "unfinished"
-_ARRAYS = "counts", "contexts", "biases", "documents", "subwords", "buckets", "network", "idf"
+ARRAYS = "counts", "contexts", "biases", "documents", "subwords", "buckets", "network", "idf"
 
 # The files that the vectors of a finished run are made of.
 RESULTS = (
-    *(WORDS, CONTEXT_WORDS, PHRASES),
-    *(f"{name}.npy" for name in _ARRAYS),
+    *(WORDS, CONTEXT_WORDS, PHRASES, PARAMS_TREE, PARAMS),
+    *(f"{name}.npy" for name in ARRAYS),
     *(VECTORS, SPARSE_VECTORS),
 )
 OF_RUN = (CHECKPOINTS, FLAGS, METRICS, SCORES, TENSORBOARD, CHECKSUMS, *RESULTS, RECORD)

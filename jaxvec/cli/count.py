@@ -7,7 +7,6 @@ from jaxvec._io.files import path_of
 from jaxvec.cli.parsing import parse, require
 from jaxvec.cli.train import Text
 from jaxvec.config.options import option
-from jaxvec.runs.config import Config
 
 USAGE = "jaxvec count --corpus=PATH --output=DIR [flags] (the defaults are those for glove)"
 
@@ -20,6 +19,7 @@ class Places(Text):
 
 def main(arguments: list[str]) -> None:
     from jaxvec.api import COUNTING
+    from jaxvec.runs.config import Config
     from jaxvec.vectors import stanford
 
     groups = [Places, *Config.groups().values()]

@@ -12,6 +12,8 @@ from jaxvec._io import spelling
 from jaxvec.config.options import Options, kinds
 from jaxvec.errors import JaxvecError
 
+Defaults = Mapping[str, Mapping[str, Any]]  # For each flag, the models with another default.
+
 _DEFINE: dict[type, Callable[..., object]] = {
     bool: flags.DEFINE_bool,
     int: flags.DEFINE_integer,
@@ -33,14 +35,17 @@ class _Flags(flags.FlagValues):
         return lines
 
 
-def _defined(groups: Iterable[type[Options]], only: Collection[str] | None) -> flags.FlagValues:
+def _defined(
+    groups: Iterable[type[Options]], only: Collection[str] | None, defaults: Defaults | None = None
+) -> flags.FlagValues:
     values = _Flags()
     values.set_gnu_getopt()
     for field in (each for group in groups for each in dataclasses.fields(group)):
         if field.name not in values and (not only or field.name in only):
             choices = "|".join(field.metadata["choices"])
-            help = f"<{choices}> " * bool(choices) + field.metadata["help"]
-            help += "".join(f" For {m}: {v}." for m, v in field.metadata["by_model"].items())
+            help = " ".join([*([f"<{choices}>"] if choices else []), field.metadata["help"]])
+            others = {**field.metadata["by_task"], **(defaults or {}).get(field.name, {})}
+            help += "".join(f" For {name}: {value}." for name, value in others.items())
             default = None if field.default == () else field.default
             _DEFINE[kinds(field)[0]](field.name, default, help, flag_values=values)
     return values
@@ -75,6 +80,15 @@ def value_of(field: dataclasses.Field, text: str) -> Any:
     return values[field.name].value
 
 
+def wants_help(arguments: list[str]) -> bool:
+    return bool({"-h", "--help"} & set(arguments))
+
+
+def has_others(arguments: list[str], groups: Iterable[type[Options]]) -> bool:
+    """Whether there are flags that none of the groups has."""
+    return any(each.startswith("-") for each in _read(_defined(groups, None), arguments, True))
+
+
 def parse(
     arguments: list[str],
     usage: str,
@@ -82,10 +96,11 @@ def parse(
     least: int,
     most: float,
     only: Collection[str] | None = None,
+    defaults: Defaults | None = None,
 ) -> tuple[list[str], dict[str, Any]]:
     """From `least` to `most` positional arguments, and the flags that were given."""
-    values = _defined(groups, only)
-    if {"-h", "--help"} & set(arguments):
+    values = _defined(groups, only, defaults)
+    if wants_help(arguments):
         print(f"Usage: {usage}\n\nFlags, which --flagfile=FILE can also give, one a line:")
         print(values.get_help().strip().partition("\n")[2])
         sys.exit(0)

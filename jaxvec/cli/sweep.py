@@ -13,7 +13,6 @@ from jaxvec.config.options import option, refuse_unknown
 from jaxvec.config.tools import LoadOptions, SweepOptions
 from jaxvec.downstream.probes.options import ProbeOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.runs.config import Config
 
 USAGE = "jaxvec sweep --corpus=PATH --workdir=DIR --vary=FLAG=A,B [--seeds=N] [flags of train]"
 
@@ -28,12 +27,20 @@ class Grid(Text):
 
 
 def main(arguments: list[str]) -> None:
+    from jaxvec.cli.training_flags import defaults_by_model, with_added
+    from jaxvec.runs.config import Config
+
     groups = [Grid, SweepOptions, Output, LoadOptions, *Config.groups().values()]
-    loss, varied = peek(arguments, groups, "loss", "vary")
+    model, loss, varied = peek(arguments, groups, "model", "loss", "vary")
     texts = _split(varied or [])
-    groups += map(Config.own_options, texts.get("loss", [loss]))
-    fields = {f.name: f for group in groups for f in dataclasses.fields(group) if f.name != "limit"}
-    _, given = parse(arguments, USAGE, groups, 0, 0, only=fields)
+    named = [
+        *arguments,
+        *(f"--{name}={texts[name][0]}" for name in texts if name not in Config.declared()),
+    ]
+    groups = with_added(groups, named, texts.get("model", [model]), texts.get("loss", [loss]))
+    every = (field for group in reversed(groups) for field in dataclasses.fields(group))
+    fields = {field.name: field for field in every if field.name != "limit"}
+    _, given = parse(arguments, USAGE, groups, 0, 0, fields, defaults_by_model(arguments))
     require(given, USAGE, "workdir", *["corpus"] * ("corpus" not in texts))
     refuse_unknown(texts, list(fields))
     vary: Any = {name: [value_of(fields[name], each) for each in texts[name]] for name in texts}

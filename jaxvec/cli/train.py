@@ -7,7 +7,6 @@ from jaxvec.cli.parsing import parse, peek, require
 from jaxvec.config.options import Options, option
 from jaxvec.config.runtime import CacheOptions
 from jaxvec.errors import JaxvecError
-from jaxvec.runs.config import Config
 
 USAGE = "jaxvec train --corpus=PATH --workdir=DIR [flags] (quote a glob, or repeat --corpus)"
 
@@ -27,9 +26,13 @@ class Places(Text):
 
 
 def main(arguments: list[str]) -> None:
+    from jaxvec.cli.training_flags import defaults_by_model, with_added
+    from jaxvec.runs.config import Config
+
     groups = [Places, *Config.groups().values()]
-    own = Config.own_options(*peek(arguments, groups, "loss"))
-    _, given = parse(arguments, USAGE, [*groups, own], 0, 0)
+    model, loss = peek(arguments, groups, "model", "loss")
+    groups = with_added(groups, arguments, [model], [loss])
+    _, given = parse(arguments, USAGE, groups, 0, 0, defaults=defaults_by_model(arguments))
     require(given, USAGE, "workdir")
     if "cooccurrence" in given or "vocab" in given:
         require(given, USAGE, "cooccurrence")

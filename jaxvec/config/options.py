@@ -1,4 +1,4 @@
-"""How an option is declared and checked. The `*_options.py` files declare them."""
+"""How an option is declared and checked. The other files here, and the models, declare them."""
 
 import dataclasses
 import math
@@ -22,14 +22,23 @@ def option(
     high: float = 2**31 - 1,
     positive: bool = False,
     only: Mapping[str, Container] | None = None,
-    by_model: Mapping[str, Any] | None = None,
+    asked_by: str | None = None,
+    by_task: Mapping[str, Any] | None = None,
 ) -> Any:
     """A dataclass field that is a flag and a keyword.
 
-    `only` names the settings it applies to, and `by_model` the models with another default.
+    Args:
+      default: its value if it is not given.
+      help: a sentence for --help.
+      choices: the strings that it may be.
+      low, high, positive: the range of a number.
+      only: the values of other flags under which it applies. The keys `data` and `trained` stand
+        for those attributes of the model.
+      asked_by: it applies only to models that have a field of this name.
+      by_task: the probes' tasks that have another default.
     """
     limits = {"choices": choices, "low": low, "high": high, "positive": positive}
-    scope = {"only": only or {}, "by_model": by_model or {}}
+    scope = {"only": only or {}, "asked_by": asked_by, "by_task": by_task or {}}
     return dataclasses.field(default=default, metadata={"help": help, **scope, **limits})
 
 
@@ -53,7 +62,7 @@ class Options:
     """A group of options that checks itself when it is made."""
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
+        for field in (each for each in dataclasses.fields(self) if each.metadata):
             object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
 
     @classmethod
@@ -76,6 +85,16 @@ class Options:
         return cls(**given)
 
 
+def options_class(
+    fields: Mapping[str, tuple[Any, dataclasses.Field]], base: type[Options] = Options
+) -> type[Options]:
+    """A group of these options, which are given by name with their types."""
+    listed = [(name, kind, field) for name, (kind, field) in fields.items()]
+    return (
+        dataclasses.make_dataclass("Own", listed, bases=(base,), frozen=True) if listed else Options
+    )
+
+
 def _checked(field: dataclasses.Field, value: Any) -> Any:
     """The value as a plain Python one, if the field allows it."""
     kind, *others = kinds(field)
@@ -88,7 +107,7 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
         from jaxvec._io import objects
 
         value = objects.scalar(value)
-    if any(isinstance(value, other) for other in others):
+    if any(other is Any or isinstance(value, other) for other in others):
         return value
     if kind is tuple:
         several = value if isinstance(value, list | tuple) else [value]

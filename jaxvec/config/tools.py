@@ -33,7 +33,7 @@ class EncodeOptions(TextOptions, EncoderOptions):
     )
     fit_on: str | None = option(None, "Take IDF, frequencies and SIF's direction from this text.")
     sif_a: float = option(1e-3, "SIF weighs a word by a / (a + its frequency).", positive=True)
-    expand_from: str | None = option(None, "Word vectors for the words that skip-thought lacks.")
+    expand_from: str | None = option(None, "Word vectors for the words that a run's encoder lacks.")
 
 
 @dataclass(frozen=True)

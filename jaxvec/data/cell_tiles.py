@@ -1,7 +1,6 @@
-"""GloVe's batches. A tile is one word with a few of its cells, so they share that word's row."""
+"""Batches of co-occurrence counts. A tile is a few of one word's cells, which share its row."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,23 +11,20 @@ from scipy.sparse import csr_array
 
 from jaxvec._io.arrays import mapped
 from jaxvec.data import records
+from jaxvec.data.batches import Batch
 from jaxvec.data.blocks import Chunking
 from jaxvec.data.cells import Cells
-
-
-class CellTiles(NamedTuple):
-    words: Array  # [n] ids
-    contexts: Array  # [n, C] ids
-    counts: Array  # [n, C]; 0 where there is no cell
 
 
 @struct.dataclass
 class CellTiling(records.RecordTiling):
     """A tile's record has its word, its `size` contexts and the bits of their counts."""
 
-    def tiles(self, loaded: records.Loaded, step: Array) -> CellTiles:
-        words, contexts, bits = jnp.split(super().tiles(loaded, step), [1, 1 + self.size], 1)
-        return CellTiles(words[:, 0], contexts, jax.lax.bitcast_convert_type(bits, jnp.float32))
+    def of_records(self, records: Array) -> Batch:
+        words, contexts, bits = jnp.split(records, [1, 1 + self.size], 1)
+        counts = jax.lax.bitcast_convert_type(bits, jnp.float32)[:, None]
+        weights = (counts > 0).astype(jnp.float32)
+        return Batch.of(words, contexts, weights, counts=jnp.where(counts > 0, counts, 1))
 
 
 def chunking(

@@ -1,4 +1,4 @@
-"""Records that know their lines: doc2vec's tokens, and skip-thought's runs of three sentences."""
+"""Records that know their lines: tokens with their documents, and runs of three sentences."""
 
 from collections.abc import Iterator
 

@@ -18,7 +18,7 @@ def _mix(x: Array) -> Array:
     return x ^ (x >> 16)
 
 
-def fold(key: Array | int, data: Array | int) -> Array:
+def fold_in(key: Array | int, data: Array | int) -> Array:
     """A new key for each `data`. Any integer, such as a seed, will do as the first key."""
     first, second = (jnp.asarray(each).astype(jnp.uint32) for each in (key, data))
     return _mix(_mix(first + np.uint32(0x9E3779B9)) ^ _mix(second))
@@ -30,7 +30,7 @@ def _counters(shape: tuple[int, ...]) -> Array:
 
 def uniform_at(key: Array, counters: Array) -> Array:
     """float32 in [0, 1), the same for the same counter."""
-    return (fold(key, counters) >> 8).astype(jnp.int32).astype(jnp.float32) / 2**24
+    return (fold_in(key, counters) >> 8).astype(jnp.int32).astype(jnp.float32) / 2**24
 
 
 def uniform(key: Array, shape: tuple[int, ...]) -> Array:
@@ -39,11 +39,13 @@ def uniform(key: Array, shape: tuple[int, ...]) -> Array:
 
 def integers(key: Array, shape: tuple[int, ...], bound: Array | int) -> Array:
     """int32 in [0, bound). No value is favoured by more than bound / 2³²."""
-    return (fold(key, _counters(shape)) % jnp.asarray(bound).astype(jnp.uint32)).astype(jnp.int32)
+    return (fold_in(key, _counters(shape)) % jnp.asarray(bound).astype(jnp.uint32)).astype(
+        jnp.int32
+    )
 
 
 def dropout(values: Array, rate: float, key: Array | None, layer: int) -> Array:
     """Without a `key`, as when predicting, nothing is dropped."""
     if key is None or not rate:
         return values
-    return values * (uniform(fold(key, layer), values.shape) >= rate) / (1 - rate)
+    return values * (uniform(fold_in(key, layer), values.shape) >= rate) / (1 - rate)

@@ -1,6 +1,6 @@
 """Subsampling and tiles: the fixed-shape JAX functions that turn a chunk of ids into batches.
 
-A tile is a run of consecutive tokens, the centers, with the span of tokens that their windows
+A tile is a run of consecutive tokens, the centers, with the contexts that their windows
 reach. One small matrix product scores a whole tile, and a matrix of weights picks the pairs.
 """
 
@@ -12,28 +12,18 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxvec.data.batches import Batch
 from jaxvec.data.blocks import BLOCK
-from jaxvec.data.randomness import fold, integers, uniform, uniform_at
+from jaxvec.data.randomness import fold_in, integers, uniform_at
 from jaxvec.data.text.corpus import LINE_END
 from jaxvec.data.window import Window
-
-
-class Tiles(NamedTuple):
-    centers: Array  # [n, B] ids
-    span: Array  # [n, C] ids
-    weights: Array  # [n, B, C] of each pair; 0 outside the window, the line or the chunk
-    lines: Array  # [n, B] of the centers; negative on padding
-
-    def draw_pairs(self, key: Array) -> Array:
-        """[n, B, C] booleans: the pairs within word2vec's random radius, one for each center."""
-        return self.weights > uniform(key, (*self.centers.shape, 1))
 
 
 class Kept(NamedTuple):
     """The tokens of a chunk that survived subsampling, moved to the front."""
 
     tokens: Array
-    lines: Array  # Negative on padding.
+    segment_ids: Array  # The line of each token; negative for padding.
     steps: Array  # How many batches they fill.
 
 
@@ -60,21 +50,32 @@ class Tiling:
         return (self.window.left, self.window.right) if self.halo else (0, 0)
 
     @property
-    def pair_weights(self) -> np.ndarray:
-        """[B, C] weights of a tile that lies within one line."""
+    def offsets(self) -> np.ndarray | None:
+        """[T, C] each context's position less the center's, if there is a window."""
+        return self._offsets if self.window.reach else None
+
+    @property
+    def _offsets(self) -> np.ndarray:
         left, right = self.margins
-        offsets = np.arange(-left, self.size + right) - np.arange(self.size)[:, None]
+        return (np.arange(-left, self.size + right) - np.arange(self.size)[:, None]).astype(
+            np.int32
+        )
+
+    @property
+    def pair_weights(self) -> np.ndarray:
+        """[T, C] weights of a tile that lies within one line."""
+        offsets = self._offsets
         held = 1 if self.halo else 1 - abs(offsets) / self.size
         return (self.window.weight(offsets) / held).astype(np.float32)
 
     def prepare(self, chunk: Array, key: Array) -> Kept:
-        """Subsamples a chunk, and lays out its tiles. A second column stands for `lines`."""
-        chunk, lines = (
+        """Subsamples a chunk, and lays out its tiles. A second column gives the segment ids."""
+        chunk, segment_ids = (
             chunk.T if chunk.ndim == 2 else (chunk, jnp.cumsum(chunk == LINE_END, dtype=jnp.int32))
         )
-        coins = uniform_at(fold(key, 0), jnp.cumsum(chunk != LINE_END, dtype=jnp.int32))
+        coins = uniform_at(fold_in(key, 0), jnp.cumsum(chunk != LINE_END, dtype=jnp.int32))
         kept = (chunk != LINE_END) & (coins < jnp.take(self.keep, chunk, mode="clip"))
-        shift = integers(fold(key, 1), (), self.size)
+        shift = integers(fold_in(key, 1), (), self.size)
         ends = shift + jnp.cumsum(kept, dtype=jnp.int32)
 
         batch = self.size * self.count
@@ -85,7 +86,7 @@ class Tiling:
         places = jnp.where(kept, self.margins[0] + ends - 1, length)
         return Kept(
             jnp.zeros(length, jnp.int32).at[places].set(chunk, mode="drop"),
-            jnp.full(length, -1, jnp.int32).at[places].set(lines, mode="drop"),
+            jnp.full(length, -1, jnp.int32).at[places].set(segment_ids, mode="drop"),
             (ends[-1] + batch - 1) // batch,
         )
 
@@ -96,7 +97,7 @@ class Tiling:
         tiles = jnp.cumsum(kept & (offsets == 0), dtype=jnp.int32)
         return (tiles - 1) * self.size + offsets + 1
 
-    def tiles(self, kept: Kept, step: Array) -> Tiles:
+    def tiles(self, kept: Kept, step: Array) -> Batch:
         """Batch `step` of `kept.steps`. It takes its tiles at even distances through the chunk."""
         ranks = step + kept.steps * jnp.arange(self.count, dtype=jnp.int32)
         starts = jnp.where(step < kept.steps, ranks * self.size, len(kept.tokens))
@@ -106,11 +107,12 @@ class Tiling:
             cut = jax.vmap(jax.lax.dynamic_slice_in_dim, (None, 0, None))
             return cut(values, starts, left + self.size + right)
 
-        return self.of_spans(spans(kept.tokens), spans(kept.lines))
+        return self.of_spans(spans(kept.tokens), spans(kept.segment_ids))
 
-    def of_spans(self, span: Array, lines: Array) -> Tiles:
+    def of_spans(self, contexts: Array, segment_ids: Array) -> Batch:
         """From [n, C] ids with the tile's margins, and the line of each."""
         middle = slice(self.margins[0], self.margins[0] + self.size)
-        own = lines[:, middle, None]
-        paired = (own == lines[:, None, :]) & (own >= 0)
-        return Tiles(span[:, middle], span, jnp.where(paired, self.pair_weights, 0), own[..., 0])
+        own = segment_ids[:, middle, None]
+        paired = (own == segment_ids[:, None, :]) & (own >= 0)
+        weights = jnp.where(paired, self.pair_weights, 0)
+        return Batch.of(contexts[:, middle], contexts, weights, segment_ids=own[..., 0])

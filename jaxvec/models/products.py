@@ -4,13 +4,56 @@ Their gradients differ from autodiff's only in layout. XLA's fast CPU kernel tak
 left operand, and the other is half as fast, so the small matrix is transposed first.
 """
 
+import math
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxvec.models.contracts import Examples
+from jaxvec.errors import JaxvecError
+
+
+def scores(hidden: Array, outputs: Array) -> Array:
+    """The inner product of each hidden vector with each output vector, with a fast gradient.
+
+    Args:
+      hidden: [..., T, d].
+      outputs: [..., C, d]. The leading axes broadcast. Tiles that share their outputs, as they do
+        their negatives, are scored in one product.
+
+    Returns:
+      [..., T, C] scores.
+    """
+    hidden, outputs = jnp.asarray(hidden), jnp.asarray(outputs)
+    if min(hidden.ndim, outputs.ndim) < 2 or hidden.shape[-1] != outputs.shape[-1]:
+        raise JaxvecError(
+            f"scores takes [..., T, d] and [..., C, d], not {hidden.shape} and {outputs.shape}."
+        )
+    (size, dim), count = hidden.shape[-2:], outputs.shape[-2]
+    leading = jnp.broadcast_shapes(hidden.shape[:-2], outputs.shape[:-2])
+    own = (1,) * (len(leading) + 2 - outputs.ndim) + outputs.shape[:-2]
+    apart = max((axis + 1 for axis, length in enumerate(own) if length > 1), default=0)
+    outputs = jnp.broadcast_to(outputs, (*leading[:apart], *own[apart:], count, dim))
+    hidden = jnp.broadcast_to(hidden, (*leading, size, dim))
+    products = (math.prod(leading[:apart]),) if apart else ()
+    hidden, outputs = hidden.reshape(*products, -1, dim), outputs.reshape(*products, count, dim)
+    if hidden.shape[-2] == count == 1:
+        return (hidden * outputs).sum(-1).reshape(*leading, 1, 1)
+    return _scores(hidden, outputs).reshape(*leading, size, count)
+
+
+@jax.custom_vjp
+def _scores(hidden: Array, outputs: Array) -> Array:
+    return jnp.einsum("...bd,...cd->...bc", hidden, outputs)
+
+
+def _scores_backward(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+    hidden, outputs = inputs
+    return gradient @ outputs, _transposed(gradient) @ hidden
+
+
+_scores.defvjp(lambda *inputs: (_scores(*inputs), inputs), _scores_backward)
 
 
 @jax.custom_vjp
@@ -27,20 +70,6 @@ def _backward(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Arra
 product.defvjp(lambda *inputs: (product(*inputs), inputs), _backward)
 
 
-@jax.custom_vjp
-def scores(hidden: Array, outputs: Array) -> Array:
-    """[..., B, d] by [..., C, d] gives [..., B, C]."""
-    return jnp.einsum("...bd,...cd->...bc", hidden, outputs)
-
-
-def _scores_backward(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    hidden, outputs = inputs
-    return gradient @ outputs, _transposed(gradient) @ hidden
-
-
-scores.defvjp(lambda *inputs: (scores(*inputs), inputs), _scores_backward)
-
-
 def _transposed(matrix: Array) -> Array:
     """The barrier keeps XLA from folding the transpose back into the product."""
     return jax.lax.optimization_barrier(matrix.mT)
@@ -54,10 +83,3 @@ def dense(size: int, name: str, use_bias: bool = True) -> Any:
         return product(inputs.reshape(-1, len(kernel)), kernel).reshape(*inputs.shape[:-1], -1)
 
     return nn.Dense(size, use_bias, dot_general=times, name=name)
-
-
-def target_scores(hidden: Array, targets: Array, examples: Examples) -> tuple[Array, Array]:
-    """The scores of the targets' rows and their weights, [n, B, C], or [n, B, 1] if one to one."""
-    if examples.one_to_one:
-        return (hidden * targets).sum(-1, keepdims=True), examples.weights[..., None]
-    return scores(hidden, targets), examples.weights

@@ -1,21 +1,33 @@
-"""Skip-thought (Kiros et al. 2015): a sentence's vector predicts the sentences on either side.
+"""Skip-thought (Kiros et al. 2015): a sentence's vector predicts the sentences on either side."""
 
-The network's weights lie flat in one table that every step touches, so the step, the optimisers,
-checkpoints and devices treat them as any other rows.
-"""
-
+import functools
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import linen as nn
-from flax import struct
 from jax import Array
 
-from jaxvec.models.contracts import AllRows, Examples, Objective, Rows, uniform_tables
-from jaxvec.models.gru import Gru
+from jaxvec.config.options import option
+from jaxvec.data.batches import Batch
+from jaxvec.data.datasets import Dataset, ModelVocabulary
+from jaxvec.data.text.lines import Lines
+from jaxvec.errors import JaxvecError
+from jaxvec.models import automatic
+from jaxvec.models.automatic import Rates, Sizes, StepSizes
+from jaxvec.models.base import Flags
+from jaxvec.models.parts.gru import Gru
+from jaxvec.models.parts.objective import Targets
+from jaxvec.models.parts.predicting import Constants, Predicting, by_tile
+from jaxvec.training.params import Params
+from jaxvec.vectors.space import Vectors
+
+_RATES = Rates(0.016, 0.07, 0.016)
+_SIZES = Sizes(tile=1, batch=64, round=4096)
+_SENTENCES, _WORDS = 128, 8  # That one compiled call encodes.
 
 
 class Network(nn.Module):
@@ -45,53 +57,112 @@ class Network(nn.Module):
         # The 1 makes the outputs' last column a bias. Without one, the states saturate to be it.
         return jnp.pad(hidden, [(0, 0), (0, 0), (0, 1)], constant_values=1)
 
-    @nn.nowrap
-    def drawn(self, seed: int) -> Any:
-        example = jnp.zeros((1, 3, 2, self.dim)), jnp.zeros(1, jnp.int32)
-        return self.init(jax.random.key(seed), *example)
 
-    @nn.nowrap
-    def unpacked(self, table: Array) -> Any:
-        """The weights that lie flat in `table`."""
-        shapes, tree = jax.tree.flatten(jax.eval_shape(self.drawn, 0))
-        parts = jnp.split(table.ravel(), np.cumsum([each.size for each in shapes]))
-        return jax.tree.unflatten(
-            tree, [p.reshape(s.shape) for p, s in zip(parts, shapes, strict=False)]
-        )
+@functools.partial(jax.jit, static_argnums=0)
+def _initial_weights(network: Network, key: Array) -> Any:
+    return network.init(key, jnp.zeros((1, 3, 2, network.dim)), jnp.zeros(1, jnp.int32))
 
 
-@struct.dataclass
-class SkipThought:
-    """A tile is one record: a sentence, the one before and the one after, as ids + 1, 0 to pad."""
+@functools.partial(jax.jit, static_argnums=0)
+def _read(network: Network, weights: Any, words: Array, lengths: Array, state: Array) -> Any:
+    return network.apply(weights, words, lengths, state, method="encode")
 
-    objective: Objective
-    words: int = struct.field(pytree_node=False)
-    network: Network = struct.field(pytree_node=False)
 
-    def shapes(self, dim: int) -> dict[str, tuple[int, int]]:
-        weights = sum(each.size for each in jax.tree.leaves(jax.eval_shape(self.network.drawn, 0)))
-        sizes = {"inputs": self.words, "network": math.ceil(weights / dim)}
-        return {name: (size, dim) for name, size in (sizes | self.objective.sizes()).items()}
+def unflattened(network: Network, flat: np.ndarray) -> Any:
+    """The network's weights, from the array that a workdir holds."""
+    shapes, tree = jax.tree.flatten(_initial_weights.eval_shape(network, jax.random.key(0)))
+    parts = np.split(flat.ravel(), np.cumsum([each.size for each in shapes]))
+    return jax.tree.unflatten(
+        tree, [x.reshape(each.shape) for x, each in zip(parts, shapes, strict=False)]
+    )
 
-    def initial_tables(self, dim: int, seed: int) -> dict[str, np.ndarray]:
-        tables = uniform_tables(self.shapes(dim), self.objective, seed)
-        tables["inputs"] *= dim**0.5
-        drawn = jax.tree.leaves(jax.jit(self.network.drawn)(seed))
-        weights = np.concatenate([np.ravel(each) for each in drawn])
-        tables["network"].ravel()[: len(weights)] = weights
-        return tables
 
-    def batch(self, records: Array, key: Array) -> tuple[dict[str, Rows], Any]:
-        sentences = records.reshape(len(records), 3, -1)
-        ids, present = jnp.maximum(sentences - 1, 0), sentences > 0
-        targets, weights = (each[:, 1:].reshape(len(ids), -1) for each in (ids, present))
-        examples = Examples(None, None, targets, weights.astype(jnp.float32))
-        outputs, extra = self.objective.batch(examples, key)
-        touched = {"inputs": ids, "network": AllRows(jnp.zeros(())), **outputs}
-        return touched, (examples, present[:, 0].sum(1), extra)
+@dataclass(frozen=True)
+class SkipThought(Predicting):
+    hidden: int = option(256, "Length of a sentence's vector.", low=1, high=16384)
+    noise_exponent: float = 0.75
 
-    def loss(self, rows: dict[str, Array], batch: Any) -> tuple[Array, Array]:
-        examples, lengths, extra = batch
-        weights = self.network.unpacked(rows["network"])
-        hidden: Any = self.network.apply(weights, rows["inputs"], lengths)
-        return self.objective.loss(hidden, rows, examples, extra), examples.weights.sum()
+    data = "sentences"
+    defaults = {
+        "max_vocab": 20_000,
+        "unknown": "<unk>",
+        "dim": 128,
+        "epochs": 1,
+        "optimizer": "adam",
+    }
+    threaded = False
+    has_contexts = False
+    reads_any_vectors = True
+
+    def setup(self, data: Dataset) -> Constants:
+        return Constants(self.objective_for(data, one_to_one=True))
+
+    def init(self, key: Array, vocabulary: ModelVocabulary, dim: int) -> Params:
+        """The outputs' biases start where words are as likely as they are frequent."""
+        if dim < 2:
+            raise JaxvecError(
+                "Skip-thought needs a --dim of at least 2, since one column is a bias."
+            )
+        counts, tables = vocabulary.counts, self.tables(key, dim, inputs=len(vocabulary.words))
+        tables["inputs"].values[:] *= dim**0.5
+        if self.objective == "negative":
+            noise = counts.astype(np.float64) ** self.noise_exponent
+            draws = self.negatives * noise / noise.sum()
+            tables["outputs"].values[:, -1] = np.log(counts / counts.sum() / draws)
+        elif self.objective == "softmax":
+            tables["outputs"].values[:, -1] = np.log(counts / counts.mean())
+        return tables | {"network": _initial_weights(Network(self.hidden, dim), key)}
+
+    def prepare(self, batch: Batch) -> Batch:
+        own, neighbors = by_tile(batch.centers), by_tile(batch.contexts)
+        words = jnp.concatenate([own, neighbors], 1).reshape(len(own), 3, -1)
+        lengths = (by_tile(batch.segment_ids) >= 0).sum(1)
+        targets = Targets(neighbors, by_tile(batch.weights)[:, 0])
+        return self.predicting(batch, targets, (words, lengths))
+
+    def hidden_vectors(self, params: Params, inputs: Any) -> Any:
+        words, lengths = inputs
+        network = Network(self.hidden, params["inputs"].shape[1])
+        return network.apply(params["network"], params["inputs"][words], lengths)
+
+    def arrays(self, params: Params) -> dict[str, Any]:
+        """The network's weights lie flat, in the order of their names, as rows of length --dim."""
+        flat = np.concatenate([np.ravel(each) for each in jax.tree.leaves(params["network"])])
+        dim = params["inputs"].shape[1]
+        return {"network": np.pad(flat, (0, -len(flat) % dim)).reshape(-1, dim)}
+
+    def step_sizes(self, data: Dataset, flags: Flags) -> StepSizes:
+        first = {
+            "parallel": "exact",  # XLA uses all cores for a network, so it needs no replicas.
+            "batch_size": min(_SIZES.batch, max(8, data.items_read // 256)),
+        }
+        return StepSizes(_SIZES, _SIZES, math.ceil(18 * self.hidden**2 / flags["dim"]), first)
+
+    def automatic(self, data: Dataset, flags: Flags) -> dict[str, Any]:
+        factor = min(1, 96 / self.hidden)
+        given = flags["learning_rate"] if automatic.optimizer_name(flags) == "adam" else None
+        return {
+            "learning_rate": _RATES.of(flags) * factor,
+            "dense_learning_rate": given or _RATES.adam * factor,
+            "shared_negatives": max(32, 2 * self.negatives),
+            "path_slots": 1.0,
+        }
+
+    def encode(self, vectors: Vectors, text: Lines) -> np.ndarray:
+        """The encoder's last state for each line of `text`, or zeros for an empty one."""
+        assert vectors.trained
+        network, lengths = Network(self.hidden, vectors.matrix.shape[1]), text.lengths
+        weights = jax.device_put(unflattened(network, vectors.trained.array("network")))
+        thoughts = np.zeros((len(lengths), self.hidden), np.float32)
+        order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+        for first in range(0, len(order), _SENTENCES):
+            batch = np.resize(order[first : first + _SENTENCES], _SENTENCES)
+            state = np.zeros((_SENTENCES, self.hidden), np.float32)
+            for done in range(0, lengths[batch[0]], _WORDS):
+                ids = text.ids.take(
+                    text.starts[batch, None] + done + np.arange(_WORDS), mode="clip"
+                )
+                left = np.int32(lengths[batch] - done)
+                state = _read(network, weights, vectors.matrix[ids], left, state)
+            thoughts[batch] = state
+        return thoughts

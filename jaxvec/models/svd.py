@@ -1,7 +1,8 @@
-"""The truncated SVD of a sparse matrix: SciPy's Lanczos method, with its products on all cores."""
+"""The truncated SVD of the PPMI matrix, or of the counts (Levy, Goldberg and Dagan 2015)."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -9,8 +10,50 @@ from scipy.sparse.linalg import LinearOperator, svds
 from threadpoolctl import threadpool_limits
 
 from jaxvec._io import threads
+from jaxvec.config.options import option
+from jaxvec.config.run import ModelOptions
+from jaxvec.data import pmi
+from jaxvec.errors import JaxvecError
+from jaxvec.models.base import Flags, Result
+from jaxvec.models.ppmi import Ppmi
+from jaxvec.vectors.cooccurrence import Cooccurrence
 
 _TOLERANCE = 0.03  # Of residuals, whose square is the error of a singular value.
+
+
+@dataclass(frozen=True)
+class Svd(Ppmi):
+    svd_of: str = option("ppmi", "The matrix to factorise.", choices=("ppmi", "log", "raw"))
+    eigenvalue_exponent: float = option(
+        0.5, "Vectors are U times the singular values to this power.", low=0, high=2
+    )
+    add_context: bool = False
+
+    unused = ()
+    only = dict.fromkeys(["context_smoothing", "shift"], {"svd_of": ("ppmi",)})
+    has_contexts = True
+
+    def weighted(self, counts: Cooccurrence) -> list[csr_array]:
+        if self.svd_of == "ppmi":
+            return super().weighted(counts)
+        return {"log": pmi.log_counts, "raw": pmi.raw_counts}[self.svd_of](counts.cells)
+
+    def solve(self, data: Cooccurrence, flags: Flags) -> Result:
+        """The default dimension suits any corpus: its columns beyond the matrix's rank are zero."""
+        dim, most = flags["dim"], min(len(data.words), data.cells.width)
+        if most < dim != ModelOptions().dim:
+            raise JaxvecError(
+                f"--dim={dim} is above the {most:,} words or contexts, and an SVD has no more "
+                "directions than that. Lower --dim or --min_count."
+            )
+        left, values, right = truncated(self.weighted(data), min(dim, most), flags["seed"])
+        # A direction with no singular value is arbitrary, so it stays out at exponent 0 too.
+        scale = (values > 1e-6 * values[0]) * values**self.eigenvalue_exponent
+        words, contexts = (
+            np.pad(x * scale, [(0, 0), (0, dim - len(values))]) for x in (left, right)
+        )
+        vectors = words + contexts if self.add_context else words
+        return Result(vectors, {"contexts": contexts}, metrics={"singular_values": values.tolist()})
 
 
 def truncated(
@@ -35,6 +78,7 @@ def truncated(
 def _lanczos(
     bands: Sequence[csr_array], shape: tuple[int, int], dim: int, seed: int
 ) -> tuple[np.ndarray, ...]:
+    """SciPy's Lanczos method, with its products on all cores."""
     kind = bands[0].dtype
     cuts, transposed = np.cumsum([band.shape[0] for band in bands[:-1]]), [band.T for band in bands]
     start = np.random.default_rng(seed).standard_normal(min(shape)).astype(kind)

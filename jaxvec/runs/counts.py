@@ -20,6 +20,13 @@ from jaxvec.vectors import stanford
 from jaxvec.vectors.cooccurrence import Cooccurrence
 
 
+def if_needed(config: Config, source: Corpus | Cooccurrence) -> Corpus | Cooccurrence:
+    """What the model learns from: the corpus, or its counts."""
+    if config.prototype.data == "cooccurrence" and isinstance(source, Corpus):
+        return of_corpus(config, source, None)
+    return source
+
+
 def of_corpus(config: Config, corpus: Corpus, tokenizer: str | None) -> Cooccurrence:
     sample, cap = config.window.sample, config.window.max_count
     keep = keep_probabilities(corpus.vocabulary.counts, sample)

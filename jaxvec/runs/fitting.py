@@ -1,141 +1,171 @@
-"""Runs a trained model from its start or its checkpoint, with its metrics, scores and saves."""
+"""Trains from a run's start or its checkpoint, with its metrics, scores, callback and saves."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import functools
+from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import Any
 
+import jax
 import numpy as np
 
-from jaxvec._io import owned, progress
-from jaxvec.config.run import PREDICTING
-from jaxvec.config.user_losses import BUILT_IN
-from jaxvec.data.blocks import Chunking
-from jaxvec.data.text.corpus import Corpus
-from jaxvec.data.text.vocabulary import Vocabulary
+from jaxvec._io import objects, owned, progress
 from jaxvec.data.window import kept_share
 from jaxvec.errors import JaxvecError, NothingLearnedError, Stopped
-from jaxvec.recipes import Fitted, Job
-from jaxvec.runs import hardware, resuming
-from jaxvec.runs.config import Config
-from jaxvec.runs.metrics import journal
-from jaxvec.training import hosts, loop, monitor, saving
-from jaxvec.training.loop import State, Wish
-from jaxvec.training.rounds import Trainer
-from jaxvec.training.step import Table, Tables
+from jaxvec.runs import metrics, resuming
+from jaxvec.runs.metrics import MetricWriter
+from jaxvec.runs.trainer import Trainer
+from jaxvec.training import devices, hosts, loop, monitor, saving
+from jaxvec.training.loop import Checkpoint, Loop, LoopAction
+from jaxvec.training.rounds import Layout
+from jaxvec.training.step import State
+from jaxvec.vectors.space import Vectors
 
 
-class Training(NamedTuple):
-    """What a recipe hands over."""
+def fit(trainer: Trainer, functions: str | None) -> tuple[Vectors, BaseException | None]:
+    """The vectors, and an error that has to wait until they are written.
 
-    trainer: Trainer
-    vocabulary: Vocabulary
-    digest: str  # Of the data.
-    feed: Chunking
-    feed_of: Callable[[Corpus], Chunking] | None  # For held-out text.
-    start: Callable[[], dict[str, np.ndarray]]
-    result: Callable[[Tables], Fitted]
-
-
-def run(config: Config, training: Training, job: Job) -> Fitted:
-    trainer, feed = training.trainer, training.feed
-    options, dim = config.optimizer, config.model.dim
-    layout = hardware.layout(config, max(width for _, width in trainer.model.shapes(dim).values()))
-    steady = config.model.model in PREDICTING and not job.earlier
-    small = config.runtime.parallel == "replicas" or config.model.model == "skip_thought"
-    small &= config.model.objective != "softmax"
-    plan = loop.Plan(
-        trainer,
-        feed,
-        layout,
-        options.epochs,
-        options.seed,
-        config.runtime.deterministic,
-        steady,
-        small,
-    )
-    seconds = config.runtime.checkpoint_seconds if job.folder else None
-
-    with (
-        hosts.together(config.hosts.several),
-        saving.saver(resuming.writer(job), seconds) as saver,
-    ):
-        state = _start(training)
-        initial = monitor.sampled(state.tables)
-        state = resuming.saved_state(config, job, training.digest) or state
-        if state.round == plan.rounds:  # It was killed while it wrote its vectors.
-            return training.result(state.tables)
-        state = _train(config, training, job, plan, state, saver)
-        # Earlier vectors have learned already, and may be meant to move only a little.
-        if not job.earlier and not monitor.has_learned(initial, state.tables, training.vocabulary):
-            raise _learned_nothing(config, training.vocabulary)
-        late: BaseException | None = None
+    `functions` is the digest of the user's code, on which all processes must agree.
+    """
+    run, config, settings = trainer.run, trainer.config, _loop(trainer)
+    seconds = config.runtime.checkpoint_seconds if run.folder else None
+    late: BaseException | None = None
+    with hosts.together(config.hosts.several), saving.saver(resuming.writer(run), seconds) as saver:
+        start = trainer.initial_state()
+        initial = _sampled_tables(start)
+        checkpoint = resuming.first_checkpoint(trainer, start, functions)
+        del start
+        words = _place(trainer, settings, checkpoint.round)["words"]
+        with metrics.writer(run.output, config.watch.tensorboard, words) as writer:
+            if checkpoint.round == settings.rounds:  # It was killed while it wrote its vectors.
+                return trainer.vectors(checkpoint.state, writer.history()), None
+            checkpoint = _train(trainer, settings, checkpoint, saver, writer)
+        _refuse_unlearned(trainer, initial, checkpoint.state)
         try:
-            saver.save(state)
+            saver.save(checkpoint)
             saver.wait()
         except JaxvecError as error:  # The vectors may still fit.
             late = JaxvecError(f"The vectors are saved, but not their checkpoint. {error}")
     if saver.signal:
-        late = Stopped(plan.epochs, saver.signal)
-    return training.result(state.tables)._replace(then_raise=late)
+        late = Stopped(settings.epochs, saver.signal)
+    return trainer.vectors(checkpoint.state, writer.history()), late
+
+
+def _loop(trainer: Trainer) -> Loop:
+    config, count = trainer.config, trainer.config.runtime.devices or 1
+    mesh = devices.mesh(count, across_hosts=config.hosts.several)
+    split = count > 1 and config.runtime.parallel == "exact"
+    return Loop(
+        trainer.chunking(),
+        Layout(mesh, split, tuple(trainer.padding.items())),
+        config.optimizer.epochs,
+        config.optimizer.seed,
+        trainer.compiler_options,
+        steady=trainer.model.data != "cooccurrence" and not trainer.run.pretrained,
+        has_user_code=config.has_user_code,
+    )
+
+
+def _place(trainer: Trainer, settings: Loop, rounds_done: int) -> dict[str, Any]:
+    """Progress is in words of the corpus before subsampling, as the C tools count them."""
+    words = settings.epochs * trainer.source.tokens * rounds_done / settings.rounds
+    return {"epoch": rounds_done / settings.chunking.chunks, "words": round(words)}
 
 
 def _train(
-    config: Config, training: Training, job: Job, plan: loop.Plan, start: State, saver: saving.Saver
-) -> State:
-    """Progress is in words of the corpus before subsampling, as the C tools count them."""
-    total, chunks = plan.epochs * int(training.vocabulary.counts.sum()), plan.feed.chunks
-    shown = config.runtime.progress and job.leader
-    score = job.scorer and job.leader and config.watch.scored and job.scorer(config, training, job)
-
-    def place(done: int) -> dict[str, Any]:
-        return {"epoch": done / chunks, "words": round(total * done / plan.rounds)}
+    trainer: Trainer, settings: Loop, start: Checkpoint, saver: saving.Saver, writer: MetricWriter
+) -> Checkpoint:
+    watch, shown, chunks = trainer.config.watch, trainer.run.shown, settings.chunking.chunks
+    place, on_pause = functools.partial(_place, trainer, settings), _watcher(trainer, writer)
 
     def on_report(report: monitor.Report) -> None:
         row = place(report.round) | {"seconds": report.seconds}
         row |= {"words_per_second": row["words"] / report.seconds, "loss": report.loss}
-        log.write(owned.METRICS, row)
+        writer.write(owned.METRICS, row)
         show(row["words"], progress.remark_on(row))
 
-    def on_pause(state: State) -> None:
-        if score:
-            scores = score(state.tables)
-            log.write(owned.SCORES, place(state.round) | scores)
-            progress.say_scores(state.round / chunks, scores, shown)
-
     progress.say(f"Resuming at epoch {start.round / chunks:.2f}.", shown and start.round > 0)
-    words = place(start.round)["words"]
-    every = max(1, round(config.watch.score_every * chunks))
-    pauses = range(every, plan.rounds, every) if config.watch.scored else ()
-    with (
-        journal(job.output, config.watch.tensorboard, words) as log,
-        progress.bar(total, words, shown) as show,
-    ):
+    every = max(1, round(watch.score_every * chunks))
+    pauses = range(every, settings.rounds, every) if watch.pauses else ()
+    with progress.bar(place(settings.rounds)["words"], place(start.round)["words"], shown) as show:
         if not start.round:
-            on_pause(start)
-        for state, wish, paused in loop.train(plan, start, on_report, saver.wish, pauses):
-            if wish and state.round < plan.rounds:
-                saver.save(state)
+            on_pause(start.state, place(0))
+        rounds = loop.train(trainer.learner, settings, start, on_report, saver.action, pauses)
+        for checkpoint, action, paused in rounds:
+            if action and checkpoint.round < settings.rounds:
+                saver.save(checkpoint)
             if paused:
-                on_pause(state)
-            if state.round == plan.rounds:
+                on_pause(checkpoint.state, place(checkpoint.round))
+            if checkpoint.round == settings.rounds:
                 break
-            if wish == Wish.STOP:
+            if action == LoopAction.STOP:
                 saver.wait()
-                raise Stopped(state.round / chunks, saver.signal)
-            state = start  # Lets go of the tables, which are as large as the devices'.
-    return state
+                raise Stopped(checkpoint.round / chunks, saver.signal)
+            checkpoint = start  # Lets go of the tables, which are as large as the devices'.
+    return checkpoint
 
 
-def _learned_nothing(config: Config, known: Vocabulary) -> NothingLearnedError:
+def _watcher(trainer: Trainer, writer: MetricWriter) -> Callable[[State, dict[str, Any]], None]:
+    """Scores a state and calls the callback. The start is scored too, but has no callback."""
+    config, score = trainer.config, None
+    if (callback := config.plug("callback")) is not None and not callable(callback):
+        raise JaxvecError(
+            f"--callback must be a function of (vectors, metrics), not {callback!r:.60}."
+        )
+    if config.watch.scored and trainer.run.leader:
+        from jaxvec.runs import validation  # SciPy's statistics are slow to import.
+
+        score = validation.scorer(trainer)
+
+    def on_pause(state: State, place: dict[str, Any]) -> None:
+        calls = callback and place["words"] and trainer.run.leader
+        if not score and not calls:
+            return
+        vectors = trainer.vectors(jax.tree.map(_read_only, state), writer.history())
+        scores = score(vectors) if score else {}
+        if calls:
+            latest = writer.rows[owned.METRICS][-1:] or [{}]
+            scores |= _returned_scores(callback(vectors, latest[0] | place | scores))
+        if scores:
+            writer.write(owned.SCORES, place | scores)
+            progress.say_scores(place["epoch"], scores, trainer.run.shown)
+
+    return on_pause
+
+
+def _read_only(array: Any) -> np.ndarray:
+    """A callback shares the arrays with the checkpoint that is being saved."""
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def _returned_scores(returned: Any) -> dict[str, float]:
+    """The numbers in a dict that a callback returns, other than the metrics that it was given."""
+    named = returned.items() if isinstance(returned, Mapping) else ()
+    scalars = {str(name): objects.scalar(value) for name, value in named}
+    taken = "epoch", "words", "seconds", "words_per_second", "loss"
+    return {n: float(x) for n, x in scalars.items() if isinstance(x, Real) and n not in taken}
+
+
+def _sampled_tables(state: State) -> dict[str, np.ndarray]:
+    return monitor.sampled({name: table.values for name, table in state.tables.items()})
+
+
+def _refuse_unlearned(trainer: Trainer, initial: dict[str, np.ndarray], state: State) -> None:
+    config, known = trainer.config, trainer.source.vocabulary
+    # Earlier vectors have learned already, and may be meant to move only a little.
+    if trainer.run.pretrained or monitor.has_learned(initial, _sampled_tables(state), known):
+        return
+    if config.is_users("model"):  # Its vectors may come from its dense parameters.
+        ends = (trainer.vectors(each).matrix for each in (trainer.initial_state(), state))
+        before, after = (monitor.sampled({"vectors": each}) for each in ends)
+        if monitor.has_learned(before, after, known):
+            return
     remedy = "Use more text or --epochs, or a higher --learning_rate."
-    if config.model.loss not in BUILT_IN:
+    if config.is_users("loss") or config.is_users("model"):
         remedy += " Check that your loss has a gradient where all scores are 0."
     if (kept := kept_share(known.counts, config.window.sample)) < 0.05:
         remedy = f"Subsampling keeps {kept:.2%} of the tokens. Raise --sample, or use --sample=0."
-    return NothingLearnedError(
+    raise NothingLearnedError(
         f"The run learned nothing: its vectors are as they began, and were not saved. {remedy}"
     )
-
-
-def _start(training: Training) -> State:
-    init = training.trainer.descent.optimizer.init
-    return State({name: Table(each, init(each.shape)) for name, each in training.start().items()})

@@ -1,25 +1,76 @@
-"""Chooses the devices of a run, and how they share the work. `docs/scaling.md` says why."""
+"""Chooses a run's devices, their mode and the sizes of its steps. `docs/scaling.md` says why."""
 
-from jaxvec.config.run import WORD2VEC
+import math
+
 from jaxvec.errors import JaxvecError
-from jaxvec.optimizers import OPTIMIZERS
+from jaxvec.models.automatic import Sizes
+from jaxvec.optimizers import OPTIMIZERS, Lazy
 from jaxvec.runs.config import Config
 from jaxvec.training import devices
 from jaxvec.training.hosts import processes
-from jaxvec.training.rounds import Layout
 
 _MOST_REPLICAS = 8  # More lose quality, however often they merge.
 _LEAST_ITEMS_A_REPLICA = 1_500_000
 _LEAST_ITEMS_A_WORD = 30  # With fewer, copying and merging the tables costs more than it saves.
 _LEAST_STEPS_A_ROUND = 4  # Of a replica.
-_LANES = 8
+
+_LEAST_STEPS = 1500
+_LARGE_RUN = 50e6  # Items, from which half as many steps will do.
+_LEAST_ROUNDS = 256  # For replicas, which merge after each.
+_SHORTEST_ROUND = 4096
+_LEAST_TILES = 128  # In a batch of the larger tiles.
+_IN_BATCH_TILES = 16  # In a batch that is its own source of negatives, at least.
 
 
-def choose(config: Config, words: int, trained: float, steps_a_round: int) -> Config:
+def with_sizes(
+    config: Config, entries: float, read: int, kept: float, replicas: Sizes, exact: Sizes
+) -> Config:
+    """Fills in the devices, their mode, and that mode's sizes.
+
+    The sizes never depend on the device count, and so neither does the exact mode's result.
+
+    Args:
+      config: the run's.
+      entries: how many parameters the model has.
+      read: the items that an epoch reads.
+      kept: those of them that it trains on.
+      replicas, exact: the model's usual sizes in each mode.
+    """
+    options = config.optimizer
+    trained = options.epochs * kept
+    least_tiles = (
+        1 if config.is_users("sampler") or config.noise.sampler == "unigram" else _IN_BATCH_TILES
+    )
+
+    def sized(usual: Sizes, length: float) -> Sizes:
+        steps = _LEAST_STEPS if trained < _LARGE_RUN else _LEAST_STEPS / 2
+        batch = options.batch_size or min(usual.batch, _power_of_two(trained / steps))
+        tile = usual.tile if batch >= _LEAST_TILES * usual.tile else replicas.tile
+        tile = options.tile_size or min(tile, options.batch_size or tile)
+        batch = options.batch_size or max(least_tiles, batch // tile) * tile
+        if batch < tile:
+            raise JaxvecError(f"--batch_size must be at least --tile_size={tile}, not {batch}.")
+        length = max(_SHORTEST_ROUND, min(usual.round, length), 16 * batch)
+        return Sizes(tile, batch, options.round_size or _power_of_two(length))
+
+    sizes = sized(replicas, options.epochs * read / _LEAST_ROUNDS)
+    steps = sizes.round // sizes.batch if sizes.round <= replicas.round else 0
+    config = _with_devices(config, entries, trained, steps)
+    if config.runtime.parallel == "exact":
+        # An accelerator idles between rounds. CPU devices each hold a round, in one memory.
+        sizes = sized(exact._replace(round=exact.round * (1 if devices.on_cpu() else 4)), read)
+    return config.fill(tile_size=sizes.tile, batch_size=sizes.batch, round_size=sizes.round)
+
+
+def _power_of_two(value: float) -> int:
+    return 2 ** int(math.log2(max(1, value)))
+
+
+def _with_devices(config: Config, entries: float, trained: float, steps_a_round: int) -> Config:
     """Fills in `devices` and `parallel`. Replicas would share `steps_a_round` between merges."""
     runtime, hosts, dim = config.runtime, processes(config.hosts), config.model.dim
-    state = OPTIMIZERS[config.optimizer.optimizer].init((0, dim)).values()
-    tables = 2 * 4 * words * (dim + sum(dim ** (each.ndim - 1) for each in state))
+    optimizer = Lazy if config.is_users("optimizer") else OPTIMIZERS[config.optimizer.optimizer]
+    tables, words = 4.0 * entries * (1 + optimizer.moments), entries // (2 * dim)
     local, on_cpu = devices.available(), devices.on_cpu()
 
     def needed(count: int, parallel: str) -> float:
@@ -47,15 +98,6 @@ def choose(config: Config, words: int, trained: float, steps_a_round: int) -> Co
         raise JaxvecError(f"--devices counts those of all {hosts} processes. Give a multiple.")
     if (hosts > 1 or not on_cpu) and count > local * hosts:
         raise JaxvecError(f"--devices={count}, but JAX sees only {local * hosts}.")
-    what = f"{words:,} words of dimension {dim:,}"
+    what = f"{entries:,.0f} parameters, at dimension {dim:,},"
     devices.require(needed(count, parallel), count // hosts, what, "--dim or --max_vocab")
     return config.replace(devices=count, parallel=parallel)
-
-
-def layout(config: Config, width: int) -> Layout:
-    count = config.runtime.devices or 1
-    mesh = devices.mesh(count, across_hosts=config.hosts.several)
-    # A CPU scores whole registers a third faster. Under inner products, zero columns stay zero.
-    padded = config.runtime.parallel == "replicas" and config.model.model in (*WORD2VEC, "doc2vec")
-    split = count > 1 and config.runtime.parallel == "exact"
-    return Layout(mesh, split, width, padded * (-width % _LANES))

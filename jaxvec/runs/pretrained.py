@@ -17,7 +17,7 @@ from jaxvec.vectors.space import Vectors
 _ID = re.compile("0|-?[1-9][0-9]{0,38}")  # As Python spells an integer.
 
 
-class Earlier(NamedTuple):
+class Pretrained(NamedTuple):
     """A workdir's arrays, or a file's vectors alone. Words match as text: a file spells ids out."""
 
     vectors: Vectors
@@ -27,7 +27,7 @@ class Earlier(NamedTuple):
     summed: bool = False  # Whether the vectors include the contexts.
 
     @classmethod
-    def named(cls, init_from: Any) -> "Earlier | None":
+    def named(cls, init_from: Any) -> "Pretrained | None":
         """Of the value of --init_from: a path, `Vectors` or None."""
         if not isinstance(vectors := init_from, Vectors):
             if not init_from:
@@ -66,12 +66,18 @@ class Earlier(NamedTuple):
             return list(map(str, own))
         return [int(word) if _ID.fullmatch(str(word)) else word for word in own]
 
-    def tables(self, rows: np.ndarray, summed: bool) -> tuple[np.ndarray, np.ndarray | None]:
-        """Word and context vectors for a run whose result is the first, or else is their sum."""
+    def known(self, words: Sequence[Word], summed: bool) -> tuple[np.ndarray, dict[str, Any]]:
+        """The places in `words` of those that are known, and their arrays by name.
+
+        If the new run's result is `summed` from its vectors and its contexts, the two add up to
+        the earlier vectors.
+        """
+        places, rows = self.shared(words)
         vectors = self.vectors.matrix[rows]
-        contexts = None if self.contexts is None else self.contexts[rows]
-        if not summed:
-            return vectors, None if self.summed else contexts
-        if not self.summed or contexts is None:
-            contexts = vectors / 2
-        return vectors - contexts, contexts
+        contexts = None if self.contexts is None or summed != self.summed else self.contexts[rows]
+        if summed:
+            contexts = vectors / 2 if contexts is None else contexts
+            vectors = vectors - contexts
+        biases = None if self.biases is None else self.biases[rows]
+        arrays = {"vectors": vectors, "contexts": contexts, "biases": biases}
+        return places, {name: each for name, each in arrays.items() if each is not None}

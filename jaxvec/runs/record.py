@@ -1,6 +1,6 @@
 """What a run records about itself, and whether a workdir's record is this run's."""
 
-import functools
+import dataclasses
 import glob
 import importlib.metadata
 import platform
@@ -9,30 +9,32 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jaxvec import __version__
+from jaxvec import __version__, models
 from jaxvec._io.files import path_of
-from jaxvec.config import user_losses
-from jaxvec.config.run import TRAINED
-from jaxvec.config.runtime import INCIDENTAL
+from jaxvec.config import loading
+from jaxvec.config.runtime import RUNTIME
 from jaxvec.data.text import sources
 from jaxvec.data.text.corpus import Corpus
 from jaxvec.errors import JaxvecError
-from jaxvec.runs.config import Config
-from jaxvec.runs.pretrained import Earlier
+from jaxvec.models.base import BaseModel
+from jaxvec.runs.config import PLUGS, Config
 from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.space import Vectors
 
 
-def options_of(config: Config, foreign: list[str]) -> dict[str, Any]:
+def options_of(config: Config, inapplicable: list[str]) -> dict[str, Any]:
     """The options that make a run what it is, as JSON values. An object is given by its name."""
-    left_out = INCIDENTAL + foreign
+    left_out = RUNTIME + inapplicable
     options = {name: value for name, value in config.applicable().items() if name not in left_out}
     return {name: _named(value) for name, value in options.items()}
 
 
-@functools.cache
-def defaults() -> dict[str, Any]:
-    return {name: field.default for name, field in Config.declared().items()}
+def defaults(config: Config | None = None) -> dict[str, Any]:
+    """The declared defaults of jaxvec's options, and of a built-in model's if `config` has one."""
+    fields = list(Config.declared().values())
+    if config and not config.is_users("model"):
+        fields += dataclasses.fields(config.model_options)
+    return {field.name: field.default for field in fields} | {"model": models.DEFAULT}
 
 
 def plain(value: Any) -> Any:
@@ -43,29 +45,15 @@ def plain(value: Any) -> Any:
 def _named(value: Any) -> Any:
     if isinstance(value, Vectors):
         return {"vectors": repr(value)}
-    if not callable(value):
+    if isinstance(value, str | int | float | None):
         return value
+    if hasattr(value, "init") and hasattr(value, "update"):
+        return {"function": "optax"}
+    if not callable(value) and not isinstance(value, BaseModel):
+        return {"weights": "weights"}
     function = getattr(value, "func", value)  # A partial has no name of its own.
     named = function if hasattr(function, "__qualname__") else type(function)
     return {"function": f"{named.__module__}:{named.__qualname__}"}
-
-
-def functions_of(config: Config) -> str | None:
-    """A digest of what the user's loss and schedule compute, if there is either."""
-    loss, schedule = user_losses.bound(config.model.loss, config.own), config.optimizer.schedule
-    if not loss and not callable(schedule):
-        return None
-    from jaxvec.models.inspecting import fingerprint
-
-    own_schedule = schedule if callable(schedule) else None
-    return fingerprint(
-        loss, own_schedule, config.model.model == "glove", config.noise.shared_negatives
-    )
-
-
-def inputs_of(config: Config, earlier: Earlier | None) -> dict[str, str | None]:
-    """Digests of what a run takes from files and functions, besides its corpus."""
-    return {"init_sha256": earlier and earlier.digest(), "functions_sha256": functions_of(config)}
 
 
 def flags_of(config: Config, options: Mapping[str, Any], paths: list | None) -> list[str] | None:
@@ -79,8 +67,9 @@ def flags_of(config: Config, options: Mapping[str, Any], paths: list | None) -> 
 
 def _anywhere(flag: str, value: Any) -> Any:
     """A path, glob or FILE:FUNCTION is made to hold from any folder. A name stays as it is."""
-    named = sources.is_name(value) if flag == "corpus" else value in user_losses.BUILT_IN
-    if flag not in ("corpus", "init_from", "loss") or (named and flag != "init_from"):
+    if flag == "corpus" and sources.is_name(value):
+        return value
+    if flag not in ("corpus", "init_from") and not (flag in PLUGS and loading.file_of(value)):
         return value
     path = path_of(value)
     is_glob = flag == "corpus" and not path.exists()
@@ -110,7 +99,7 @@ def runtime_of(config: Config) -> dict[str, Any]:
         n: importlib.metadata.version(n) for n in names
     }
     machine = {"system": platform.platform(), "processor": _processor(), "versions": versions}
-    if config.model.model not in TRAINED:
+    if not config.prototype.trained:
         return {"backend": "cpu", **machine}
     import jax
 
@@ -135,39 +124,24 @@ def _processor() -> str:
     return named[1] if named else platform.processor() or platform.machine()
 
 
-def refuse_other_options(folder: Path, stored: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+def refuse_other_options(
+    folder: Path, before: Mapping[str, Any], given: Mapping[str, Any], config: Config
+) -> None:
     """An option that was chosen automatically may stay unset: it keeps its stored value."""
 
     def shown(value: Any) -> Any:
-        return "unset" if value is None else value
+        return "unset" if value is None else plain(value)
 
     # A run from before an option existed had that option's default.
-    before = defaults() | stored["options"]
+    earlier = defaults(config) | before["options"]
     differences = [
-        f"--{name} was {shown(before.get(name))} and is now {shown(value)}"
+        f"--{name} was {shown(earlier.get(name))} and is now {shown(value)}"
         for name, value in given.items()
-        if before.get(name) != value and not (value is None and name in stored["automatic"])
+        if earlier.get(name) != value and not (value is None and name in before["automatic"])
     ]
-    if given["model"] != stored["options"]["model"]:  # Its defaults would explain the rest.
+    if given["model"] != earlier["model"]:  # Its defaults would explain the rest.
         differences = [each for each in differences if each.startswith("--model ")]
-    by_name_only = "functions_sha256" not in stored and finished(folder)
-    if by_name_only and any(isinstance(value, dict) for value in given.values()):
-        differences.append("a function that was passed in may have changed")
     refuse(folder, differences)
-
-
-def refuse_other_inputs(
-    folder: Path, stored: Mapping[str, Any], digests: Mapping[str, Any], corpus: str
-) -> None:
-    """A digest that an earlier version did not record cannot differ."""
-    reasons = {
-        "init_sha256": "the vectors in --init_from were different",
-        "functions_sha256": "its loss or schedule computed something else",
-    }
-    reasons["loss_sha256"] = reasons["functions_sha256"]
-    differing = (name for name, now in digests.items() if stored.get(name, now) != now)
-    changed = list(dict.fromkeys(reasons[name] for name in differing))
-    refuse(folder, changed + ["its corpus was different"] * (stored["corpus"]["sha256"] != corpus))
 
 
 def refuse(folder: Path, differences: list[str]) -> None:

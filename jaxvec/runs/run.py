@@ -1,162 +1,203 @@
-"""One run, from its corpus to its vectors, in its workdir if it has one."""
+"""One run, from its corpus to its vectors, in its workdir if it has one.
 
-import importlib
+JAX is imported only for the models that train, so counting and factorising never wait for it.
+"""
+
+import time
 from collections.abc import Mapping
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from jaxvec._io import owned, progress
-from jaxvec.config import user_losses
-from jaxvec.config.run import COUNTED
+from jaxvec._io.files import PathLike, path_of
+from jaxvec.config import loading
 from jaxvec.data.text import pairs
-from jaxvec.data.text.corpus import Corpus, Source
-from jaxvec.data.text.vocabulary import Vocabulary
+from jaxvec.data.text.corpus import Source
 from jaxvec.errors import FailedRunError, JaxvecError
-from jaxvec.recipes import Fitted, Job
-from jaxvec.runs import counts, record, workdir
-from jaxvec.runs.config import Config
-from jaxvec.runs.pretrained import Earlier
-from jaxvec.runs.reading import read
+from jaxvec.runs import counts, metrics, record, results, workdir
+from jaxvec.runs.reading import Run
 from jaxvec.vectors import stored
 from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.space import Vectors
 
-_RECIPES = {
-    "skipgram": "word2vec",
-    "cbow": "word2vec",
-    "doc2vec": "doc2vec",
-    "skip_thought": "skip_thought",
-    "bow": "bags",
-    "tfidf": "bags",
-    "glove": "glove",
-    "ppmi": "factors",
-    "svd": "factors",
-}
+Record = Mapping[str, Any]
 
 
-def run(config: Config, foreign: list[str], corpus: Source | Cooccurrence, job: Job) -> Vectors:
-    """`foreign` are the options that mean nothing for this kind of corpus."""
-    with workdir.locked(job.output) if job.output else nullcontext():
-        given = record.options_of(config, foreign)
-        before = workdir.standing(job.folder) if job.folder else None
-        inputs = record.inputs_of(config, job.earlier) if job.folder else {}
-        if job.folder and before:
-            record.refuse_other_options(job.folder, before, given)
-        source = corpus if isinstance(corpus, Cooccurrence) else read(config, corpus, job)
-        if job.folder and before:
-            config = config.fill(**{name: before["options"][name] for name in before["automatic"]})
-            record.refuse_other_inputs(
-                job.folder, before, inputs | _loss_as_used(config), source.digest
-            )
-            if stored.finished(job.folder):
-                progress.say(f"{job.folder} already holds this run.", config.runtime.progress)
-                return stored.load(job.folder, config.model.loss)
-            config = _with_stored_devices(config, before["runtime"])
+def train(
+    corpus: Source | Cooccurrence, workdir: PathLike | None = None, **options: Any
+) -> Vectors:
+    """Trains word vectors.
 
-        job = job._replace(phrases=source.phrases, scorer=_scorer)
-        if job.earlier:
-            _say_shared(config, job.earlier, source.vocabulary)
-        recipe = importlib.import_module(f"jaxvec.recipes.{_RECIPES[config.model.model]}")
-        data = _data(config, source)
-        config = recipe.resolve(config, data)
-        if job.output:
-            facts = record.record_of(given, record.options_of(config, foreign), source)
-            facts |= inputs | _loss_as_used(config)
-            _record(job.output, config, before, facts | {"tokenizer": job.tokenizer})
-        try:
-            fitted = recipe.fit(config, data, job)
-        except FailedRunError:
-            if job.output:  # Nothing here is worth resuming, so the workdir is free again.
-                workdir.set_aside(job.output)
-            raise
-        if isinstance(source, pairs.Pairs) and job.output:
-            workdir.write_json(job.output / owned.CONTEXT_WORDS, source.contexts.words)
-        return _finish(config, fitted.terms or source.vocabulary, fitted, job)
+    Args:
+      corpus: a file, folder, glob or name, a list of those, or any iterable of token lists. The
+        models that count also take a `Cooccurrence`.
+      workdir: a folder for the config, metrics, checkpoints and vectors. If it already holds this
+        very run, that is resumed or returned. With None only the cache of counts is written.
+      **options: any flag of `jaxvec train`, which `docs/options.md` lists. `model`, `loss`,
+        `optimizer`, `sampler`, `schedule` and `callback` also take your own objects.
+
+    Returns:
+      The vectors, with the run's `history` and the model's `params`.
+    """
+    loading.forget_files()
+    return perform(corpus, workdir, options)
 
 
-def _loss_as_used(config: Config) -> dict[str, str | None]:
-    """A digest of a user's loss with the run's own numbers of negatives, on which it may branch."""
-    if not user_losses.bound(config.model.loss, config.own):
-        return {}
-    from jaxvec.recipes import descent
+def perform(
+    corpus: Source | Cooccurrence,
+    folder: PathLike | None,
+    options: Mapping[str, Any],
+    planned: Record | None = None,
+) -> Vectors:
+    """`train`. A sweep gives the digests that it `planned` the run with, which must still hold."""
+    run = Run.of(corpus, options)._replace(folder=None if folder is None else path_of(folder))
+    if not run.folder and run.config.watch.tensorboard:
+        raise JaxvecError("tensorboard needs a workdir to write to.")
+    if run.config.hosts.several:
+        from jaxvec.training import hosts
 
-    return {"loss_sha256": getattr(descent.loss_of(config), "computation", None)}
-
-
-def _scorer(*arguments: Any) -> Any:
-    from jaxvec.runs import validation
-
-    return validation.scorer(*arguments)
-
-
-def _with_stored_devices(config: Config, before: Mapping[str, Any]) -> Config:
-    """On the same hardware the same command goes on as it began, however busy the machine is."""
-    now, runtime = record.runtime_of(config), config.runtime
-    same = all(now.get(name) == before.get(name) for name in ("backend", "available", "processes"))
-    if not same or runtime.devices or runtime.parallel:
-        return config
-    return config.fill(devices=before["devices"], parallel=before["parallel"])
+        run = run._replace(leader=hosts.join(run.config.hosts, run.config.runtime.devices))
+    with (
+        loading.running(run.config.plugs),
+        workdir.locked(run.output) if run.output else nullcontext(),
+    ):
+        return _in_workdir(run, corpus, planned)
 
 
-def _say_shared(config: Config, earlier: Earlier, known: Vocabulary) -> None:
-    if not (shared := len(earlier.shared(known.words)[0])):
-        raise JaxvecError(
-            f"No word of the corpus is in --init_from: it has {known.words[0]!r}, and they have "
-            f"{earlier.vectors.words[0]!r}. If the case differs, use --tokenizer=whitespace."
-        )
-    text = f"{shared:,} of the {len(known.words):,} words start from {config.model.init_from}."
-    progress.say(text, config.runtime.progress)
+def _in_workdir(run: Run, corpus: Source | Cooccurrence, planned: Record | None) -> Vectors:
+    given, trainer = record.options_of(run.config, run.inapplicable), None
+    if before := workdir.standing(run.folder) if run.folder else None:
+        assert run.folder
+        record.refuse_other_options(run.folder, before, given, run.config)
+    source = run.read(corpus)
+    inputs = {"init_sha256": run.pretrained and run.pretrained.digest(), "functions_sha256": None}
+    finished = bool(before and run.folder and stored.finished(run.folder))
+    given_config, run = run.config, _as_it_began(run, before, source, inputs) if before else run
 
+    if run.config.prototype.trained and (run.config.has_user_code or not finished):
+        from jaxvec.runs.trainer import Trainer
 
-def _data(config: Config, source: Corpus | Cooccurrence) -> Corpus | Cooccurrence:
-    """What the model learns from."""
-    if config.model.model in COUNTED and isinstance(source, Corpus):
-        return counts.of_corpus(config, source, None)
-    return source
+        trainer = Trainer.of(run, source)
+        run = trainer.run
+    if trainer and run.config.has_user_code and (run.folder or run.config.hosts.several):
+        from jaxvec.runs.fingerprints import Fingerprint
 
+        fingerprint = Fingerprint(given_config, lambda: trainer)
+        inputs |= fingerprint.facts
+        if before:
+            _refuse_other_code(run, fingerprint.matches(before), finished)
+    if planned and any(inputs[name] != digest for name, digest in planned.items()):
+        raise JaxvecError("Your code or --init_from has changed since the sweep began.")
+    if finished and run.folder:
+        progress.say(f"{run.folder} already holds this run.", run.config.runtime.progress)
+        return stored.load(run.folder, run.config.model.loss)
 
-def _record(
-    folder: Path, config: Config, before: Mapping[str, Any] | None, facts: dict[str, Any]
-) -> None:
-    runtime = record.runtime_of(config)
-    if not before:
-        workdir.set_aside(folder)
-        workdir.write_record(folder, {**facts, "runtime": runtime})
-        if flags := record.flags_of(config, facts["options"], facts["corpus"]["sources"]):
-            workdir.write_flags(folder, flags)
-    elif before["runtime"] != runtime:
-        earlier = [*before.get("earlier_runtimes", []), before["runtime"]]
-        workdir.write_record(folder, {**before, "runtime": runtime, "earlier_runtimes": earlier})
+    _say_shared(run, source)
+    data = None if trainer else counts.if_needed(run.config, source)
+    _record(run, before, given, source, inputs)
+    try:
+        if trainer:
+            from jaxvec.runs import fitting
 
-
-def _finish(config: Config, known: Vocabulary, fitted: Fitted, job: Job) -> Vectors:
-    if job.earlier:
-        known, fitted = _with_absent_words(known, fitted, job.earlier)
-    vectors = fitted.result(config, known, job)
-    if job.output:
-        workdir.finish(job.output, vectors, fitted.arrays(known))
-    if fitted.then_raise:
-        raise fitted.then_raise
+            vectors, late = fitting.fit(trainer, inputs["functions_sha256"])
+        else:
+            vectors, late = _solved(run, source, data), None
+    except FailedRunError:
+        if run.output:  # Nothing here is worth resuming, so the workdir is free again.
+            workdir.set_aside(run.output)
+        raise
+    if run.output:
+        if isinstance(source, pairs.Pairs):
+            workdir.write_json(run.output / owned.CONTEXT_WORDS, source.contexts.words)
+        workdir.finish(run.output, vectors)
+    if late:
+        raise late
     return vectors
 
 
-def _with_absent_words(
-    known: Vocabulary, fitted: Fitted, earlier: Earlier
-) -> tuple[Vocabulary, Fitted]:
-    """The earlier words that the corpus lacks follow its own, as they were and with no count."""
-    rows = earlier.absent(known.words)
+def _solved(run: Run, source: Any, data: Any) -> Vectors:
+    flags, began = run.config.applicable(), time.perf_counter()
+    result = run.config.prototype.configured(flags).solve(data, flags)
+    with metrics.writer(run.output) as writer:
+        writer.write(owned.METRICS, {**result.metrics, "seconds": time.perf_counter() - began})
+    return results.vectors_of(run, source, result, writer.history())
 
-    def longer(own: Any, old: np.ndarray | None) -> Any:
-        if own is None:
-            return None
-        return np.concatenate(
-            [own, np.zeros((len(rows), *own.shape[1:]), own.dtype) if old is None else old[rows]],
-            dtype=own.dtype,
+
+def _as_it_began(run: Run, before: Record, source: Any, inputs: Record) -> Run:
+    """Refuses other data, and takes up the stored run's automatic settings.
+
+    On the same hardware it also takes up its devices, however busy the machine is now.
+    """
+    assert run.folder
+    reasons = {
+        "the vectors in --init_from were different": before.get(
+            "init_sha256", inputs["init_sha256"]
+        )
+        != inputs["init_sha256"],
+        "its corpus was different": before["corpus"]["sha256"] != source.digest,
+    }
+    record.refuse(run.folder, [reason for reason, holds in reasons.items() if holds])
+    config = run.config.fill(**{name: before["options"][name] for name in before["automatic"]})
+    if stored.finished(run.folder) and not config.has_user_code:
+        return run._replace(config=config)
+    now, then = record.runtime_of(config), before.get("runtime", {})
+    same = all(now.get(name) == then.get(name) for name in ("backend", "available", "processes"))
+    if same and not config.runtime.devices and not config.runtime.parallel:
+        config = config.fill(devices=then["devices"], parallel=then["parallel"])
+    return run._replace(config=config)
+
+
+def _refuse_other_code(run: Run, same: bool | None, finished: bool) -> None:
+    """Where that cannot be told, an unfinished run goes on by the names of its functions."""
+    assert run.folder
+    if same is False:
+        record.refuse(
+            run.folder, ["its model, loss, schedule, optimiser or sampler computed something else"]
+        )
+    if same is None and finished:
+        record.refuse(
+            run.folder, ["a function of yours may have changed, which its record cannot tell"]
+        )
+    if same is None:
+        progress.say(
+            "The record cannot tell whether your functions have changed. Going on.", run.leader
         )
 
-    words = known.words + earlier.spelled_like(known.words, rows)
-    arrays = map(longer, fitted[:3], (earlier.vectors.matrix, earlier.contexts, earlier.biases))
-    return Vocabulary(words, longer(known.counts, None)), Fitted._make([*arrays, *fitted[3:]])
+
+def _say_shared(run: Run, source: Any) -> None:
+    if not run.pretrained:
+        return
+    words = source.vocabulary.words
+    if not (shared := len(run.pretrained.shared(words)[0])):
+        raise JaxvecError(
+            f"No word of the corpus is in --init_from: it has {words[0]!r}, and they have "
+            f"{run.pretrained.vectors.words[0]!r}. If the case differs, use --tokenizer=whitespace."
+        )
+    progress.say(
+        f"{shared:,} of the {len(words):,} words start from {run.config.model.init_from}.",
+        run.shown,
+    )
+
+
+def _record(run: Run, before: Record | None, given: Record, source: Any, inputs: Record) -> None:
+    if not (folder := run.output):
+        return
+    options, runtime = (
+        record.options_of(run.config, run.inapplicable),
+        record.runtime_of(run.config),
+    )
+    facts: dict[str, Any] = record.record_of(given, options, source) | {
+        **inputs,
+        "tokenizer": run.tokenizer,
+    }
+    if not before:
+        workdir.set_aside(folder)
+        workdir.write_record(folder, {**facts, "runtime": runtime})
+        if flags := record.flags_of(run.config, options, facts["corpus"]["sources"]):
+            workdir.write_flags(folder, flags)
+        return
+    earlier = before.get("earlier_runtimes", [])
+    earlier = earlier if before["runtime"] == runtime else [*earlier, before["runtime"]]
+    resumed: dict[str, Any] = {**before, **facts, "corpus": before["corpus"], "runtime": runtime}
+    resumed["automatic"] = list(dict.fromkeys([*before["automatic"], *facts["automatic"]]))
+    workdir.write_record(folder, resumed | ({"earlier_runtimes": earlier} if earlier else {}))

@@ -8,35 +8,40 @@ from jaxvec.data.text import vocabulary
 from jaxvec.data.text.corpus import encode
 from jaxvec.downstream import sentences
 from jaxvec.evaluation import outcomes, scores
-from jaxvec.recipes import Job
-from jaxvec.runs.config import Config
-from jaxvec.runs.fitting import Training
-from jaxvec.training import held_out
-from jaxvec.training.step import Tables
+from jaxvec.runs import counts
+from jaxvec.runs.trainer import Trainer
+from jaxvec.training import compiling, held_out
+from jaxvec.vectors.space import Vectors
 
 Scores = dict[str, float | None]
 
 
-def scorer(config: Config, training: Training, job: Job) -> Callable[[Tables], Scores]:
+def scorer(trainer: Trainer) -> Callable[[Vectors], Scores]:
     """Reads every file now, so that none fails a run later."""
-    watch, feed = config.watch, None
+    config, watch, chunking = trainer.config, trainer.config.watch, None
     sets = outcomes.read_sets(watch, "utf-8", config.runtime.progress)
     how = EvaluationOptions(**ScoreOptions.within(watch))
-    if watch.held_out and training.feed_of:
-        same_words = vocabulary.fixed(training.vocabulary.words)
-        reading = config.replace(max_tokens=None).corpus
-        feed = training.feed_of(
-            encode(watch.held_out, reading, job.output, same_words, job.phrases, "\n")
-        )
+    if watch.held_out:
+        same_words = vocabulary.fixed(trainer.data.vocabulary.words)
+        reading, scratch = config.replace(max_tokens=None).corpus, trainer.run.output
+        text = encode(watch.held_out, reading, scratch, same_words, trainer.source.phrases, "\n")
+        chunking = trainer.chunking(counts.if_needed(config, text))
 
-    def score(tables: Tables) -> Scores:
+    def score(vectors: Vectors) -> Scores:
         values: Scores = {}
-        if feed:
-            values["held_out_loss"] = held_out.mean_loss(training.trainer, tables, feed)
-        if sets:
-            vectors = training.result(tables).result(config, training.vocabulary, job)
-            for each in scores.summarised(outcomes.measure(vectors, sets, how, sentences.encode)):
-                values[f"{each.dataset}/{each.metric}"] = each.value
+        if chunking:
+            with compiling.traces_of(
+                trainer.learner.static_model.key if config.has_user_code else None
+            ):
+                values["held_out_loss"] = held_out.mean_loss(
+                    trainer.learner, vectors.params, chunking
+                )
+        for each in (
+            scores.summarised(outcomes.measure(vectors, sets, how, sentences.encode))
+            if sets
+            else ()
+        ):
+            values[f"{each.dataset}/{each.metric}"] = each.value
         return values
 
     return score

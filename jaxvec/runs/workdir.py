@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from jaxvec._io import checksums, files, owned, signals
-from jaxvec._io.arrays import write_npy, write_sparse
+from jaxvec._io.arrays import write_npy, write_npz, write_sparse
 from jaxvec.errors import BusyError, JaxvecError
 from jaxvec.vectors.space import Vectors
 from jaxvec.vectors.stored import FORMAT_VERSION, finished, read_record
@@ -92,13 +92,17 @@ def write_json(path: Path, value: Any) -> None:
         stream.write(json.dumps(value).encode())
 
 
-def finish(folder: Path, vectors: Vectors, arrays: Mapping[str, np.ndarray]) -> None:
+def finish(folder: Path, vectors: Vectors) -> None:
     """Writes a run's results and their checksums. The vectors get their name last."""
+    assert vectors.trained
     write_json(folder / owned.WORDS, vectors.words)
-    if vectors.trained and vectors.trained.phrases:
+    if vectors.trained.phrases:
         write_json(folder / owned.PHRASES, vectors.trained.phrases)
+    arrays = {n: each for n in owned.ARRAYS if (each := vectors.trained.array(n)) is not None}
     for name, array in arrays.items():
         write_npy(folder / f"{name}.npy", array)
+    if (params := vectors.trained.params()) is not None:
+        _write_params(folder, params, arrays | {"vectors": vectors.matrix})
     last = owned.SPARSE_VECTORS if vectors.sparse else owned.VECTORS
     waiting = folder / f".{last}"
     paths = {name: folder / name for name in (*owned.RESULTS, owned.RECORD, owned.METRICS)}
@@ -107,3 +111,27 @@ def finish(folder: Path, vectors: Vectors, arrays: Mapping[str, np.ndarray]) -> 
         (write_sparse if vectors.sparse else write_npy)(waiting, vectors.matrix)
         checksums.write(folder, {name: path for name, path in paths.items() if path.exists()})
         waiting.replace(folder / last)
+
+
+def _write_params(folder: Path, params: Any, written: Mapping[str, np.ndarray]) -> None:
+    """A parameter that is one of the `written` arrays is not stored again."""
+    import jax
+
+    own: dict[str, np.ndarray] = {}
+
+    def named(node: Any) -> Any:
+        if node is None:
+            return None
+        if isinstance(node, np.ndarray | np.generic):
+            name = next((n for n, each in written.items() if each is node), f"array{len(own)}")
+            if name not in written:
+                own[name] = np.asarray(node)
+            return name
+        children, _ = jax.tree.flatten_with_path(node, lambda child: child is not node)
+        if type(node) in (list, tuple):
+            return [named(child) for _, child in children]
+        return {jax.tree_util.keystr(path, simple=True): named(child) for path, child in children}
+
+    write_json(folder / owned.PARAMS_TREE, named(params))
+    if own:
+        write_npz(folder / owned.PARAMS, own)

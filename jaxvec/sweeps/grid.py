@@ -5,14 +5,15 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
+from jaxvec import models
 from jaxvec._io import objects
-from jaxvec.config import user_losses
-from jaxvec.config.options import refuse_unknown
-from jaxvec.config.run import BAGS, TRAINED
-from jaxvec.config.runtime import INCIDENTAL, ScoreOptions
+from jaxvec.config import loading, user_losses
+from jaxvec.config.run import OptimizerOptions
+from jaxvec.config.runtime import RUNTIME, ScoreOptions
 from jaxvec.config.tools import LoadOptions
+from jaxvec.downstream import sentences
 from jaxvec.errors import JaxvecError
-from jaxvec.runs.config import Config
+from jaxvec.runs.config import Config, unknown
 from jaxvec.sweeps.store import SCORING
 
 SHARING = ["devices", "parallel"]  # These change a result, though a run may resume on others.
@@ -35,13 +36,18 @@ def points(
     if (count := math.prod(map(len, axes.values()))) > _MOST_POINTS:
         raise JaxvecError(f"This grid has {count:,} trials, over the limit of {_MOST_POINTS:,}.")
     combined = [{**fixed, **dict(zip(axes, each, strict=True))} for each in product(*axes.values())]
-    own = {name for each in combined for name in Config.own_options(each.get("loss")).names()}
-    refuse_unknown(combined[0], ["corpus", *Config.declared(), *own, *SCORING])
-    found = [_point(each, own, axes["seed"][0], probed) for each in combined]
+    found = [_point(each, axes["seed"][0], probed) for each in combined]
     used = {"corpus", "seed", *SCORING, *(name for point in found for name in point.options)}
-    for name in (name for name in combined[0] if name not in used):
+    if unused := [name for name in combined[0] if name not in used]:
+        known = {name for point in found for name in point.config.applicable()}
+        losses = (
+            Config.added_groups(found[0].config.prototype, each.get("loss")) for each in combined
+        )
+        unknown(
+            unused, [*Config.declared(), *known, *(n for _, own in losses for n in own.names())]
+        )
         advice = user_losses.advice(each.config.model.loss for each in found)
-        raise JaxvecError(f"--{name} applies to no trial of this sweep. {advice}")
+        raise JaxvecError(f"--{unused[0]} applies to no trial of this sweep. {advice}")
     return found
 
 
@@ -50,7 +56,7 @@ def _axes(fixed: Mapping[str, Any], vary: Mapping[str, Any], seeds: int) -> dict
     for name, values in vary.items():
         if name in fixed:
             raise JaxvecError(f"--{name} is both given and varied. Leave one out.")
-        if name in INCIDENTAL and name not in SCORING + SHARING:
+        if name in RUNTIME and name not in SCORING + SHARING:
             raise JaxvecError(f"--{name} does not change a result, so it cannot be varied.")
         listed = isinstance(values, Iterable) and not isinstance(values, str)
         axes[name] = (
@@ -60,30 +66,30 @@ def _axes(fixed: Mapping[str, Any], vary: Mapping[str, Any], seeds: int) -> dict
             raise JaxvecError(f"Give a list of values to vary {name} over, not {values!r:.60}.")
     if "seed" in axes and seeds > 1:
         raise JaxvecError("Give --seeds or vary the seed, not both.")
-    first = Config.of({"seed": fixed.get("seed", 0)}).optimizer.seed
+    first = OptimizerOptions(seed=fixed.get("seed", 0)).seed
     chosen = axes.pop("seed", list(range(first, first + seeds)))
     return {**axes, "seed": chosen}
 
 
-def _point(given: dict[str, Any], own: set[str], first_seed: int, probed: bool) -> Point:
+def _point(given: dict[str, Any], first_seed: int, probed: bool) -> Point:
     """Leaves out what does not apply, so that points that mean the same become equal."""
     given = dict(given)
     corpus, scoring = given.pop("corpus"), {n: given.pop(n) for n in SCORING if n in given}
     LoadOptions(table=scoring.get("table"))
     ScoreOptions(**{name: value for name, value in scoring.items() if name != "table"})
+    sentences.refuse_unknown_encoder(scoring.get("encoder"))
 
     # A flag that the model ignores must not decide whether others apply, so those go first.
-    common = {name: value for name, value in given.items() if name not in own}
-    model = Config.of({"model": given.get("model", "skipgram")}).model.model
-    common = {name: value for name, value in common.items() if Config.may_apply(name, model)}
-    if common.get("loss") == user_losses.foreign_to(model):
-        del common["loss"]
+    blank = Config.of({"model": given.get("model")})
+    common = {name: value for name, value in given.items() if blank.may_apply(name)}
+    if loading.is_built_in(common.get("loss"), set(user_losses.BUILT_IN) - {blank.model.loss}):
+        del common["loss"]  # It is another model's.
     applicable = Config.of(common, lenient=True).applicable().keys() & common.keys()
     loss = given.get("loss") if "loss" in applicable else None
-    kept = {*applicable, *Config.own_options(loss).names()}
+    kept = {*applicable, *Config.added_groups(blank.prototype, loss)[1].names()}
     options = {name: value for name, value in given.items() if name in kept}
     config = Config.of(options)
-    if not (random := model in TRAINED or bool(config.window.sample)) and not probed:
+    if not (random := config.prototype.trained or bool(config.window.sample)) and not probed:
         config = Config.of(options := options | {"seed": first_seed})
     if config.hosts.several:
         raise JaxvecError("A trial runs on one host. Share a sweep between hosts with --shard.")
@@ -91,13 +97,11 @@ def _point(given: dict[str, Any], own: set[str], first_seed: int, probed: bool) 
 
 
 def _usable(scoring: dict[str, Any], config: Config) -> dict[str, Any]:
-    model, encoder = config.model.model, scoring.get("encoder")
-    sparse = model in ("ppmi", *BAGS)
-    foreign = {
-        "table": sparse or model == "skip_thought" or config.model.objective == "hierarchical",
-        "encoder": encoder != model
-        if encoder in ("doc2vec", "skip_thought")
-        else sparse and encoder == "sif",
+    flags, encoder = config.applicable(), scoring.get("encoder")
+    inapplicable = {
+        "table": config.paired or not config.prototype.configured(flags).has_contexts,
+        "encoder": encoder != flags["model"]
+        if encoder in models.WITH_ENCODERS
+        else encoder == "sif" and "dim" not in flags,  # Only sparse vectors have no --dim.
     }
-    foreign["table"] |= config.paired
-    return {name: value for name, value in scoring.items() if not foreign.get(name)}
+    return {name: value for name, value in scoring.items() if not inapplicable.get(name)}

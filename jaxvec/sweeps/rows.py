@@ -13,7 +13,7 @@ from jaxvec.vectors import stored
 EDITED = {
     "corpus_sha256": "a corpus that changed",
     "init_sha256": "starting vectors that changed",
-    "functions_sha256": "a loss or schedule that was edited",
+    "functions_sha256": "your own model, loss, optimiser, sampler or schedule",
     "automatic_sha256": "the automatic settings, which follow jaxvec's version and the hardware",
 }
 

@@ -1,21 +1,21 @@
 """Plans a sweep's trials, and runs those that its folder does not hold yet."""
 
+import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jaxvec._io import files, owned, progress
 from jaxvec._io.files import PathLike, path_of
-from jaxvec.config import user_losses
-from jaxvec.config.run import TEXT_ONLY, TRAINED
+from jaxvec.config import loading
+from jaxvec.config.run import TEXT_ONLY
 from jaxvec.config.runtime import ColumnOptions, ScoreOptions
 from jaxvec.config.tools import SweepOptions
 from jaxvec.data.text.corpus import Source, paths_in
 from jaxvec.errors import JaxvecError
 from jaxvec.evaluation import outcomes
 from jaxvec.runs import record
-from jaxvec.runs.pretrained import Earlier
-from jaxvec.sweeps import corpora, grid, probing, workers
+from jaxvec.sweeps import corpora, grid, inputs, probing, workers
 from jaxvec.sweeps.reports import Report, report
 from jaxvec.sweeps.store import BY_CONTENT, SCORING, Entry, Store, digest
 from jaxvec.sweeps.trials import Trial
@@ -56,7 +56,7 @@ def sweep(
         files.refuse_streams(name, getattr(scoring, name))
     if corpus is not None:
         options["corpus"] = corpus
-    user_losses.forget_files()
+    loading.forget_files()
     points = grid.points(options, vary, chosen.seeds, bool(probes))
     sets = {digest(each[1:]): each for each in outcomes.read_sets(scoring, "utf-8", shown)} | probes
     varied = [name for name in vary if name != "seed"]
@@ -88,50 +88,50 @@ def _planned(
     shown: bool,
 ) -> list[Trial]:
     """Records every entry before any trial runs. Trials are scored on `watched` as they train."""
-    digests: dict[Any, dict[str, str | None]] = {}
+    known = inputs.Known(store)
     trials: dict[str, Trial] = {}
     entries: dict[str, Entry] = {}
     began = time.time()
     for point, corpus in zip(points, corpora.encoded(points, shown), strict=True):
         config, paths = point.config, paths_in(point.corpus)
-        loss, schedule, start = config.model.loss, config.optimizer.schedule, config.model.init_from
-        taken = (
-            *(x if isinstance(x, str) else id(x) for x in (loss, schedule, start)),
-            repr(config.own),
-        )
-        if taken not in digests:
-            digests[taken] = record.inputs_of(config, Earlier.named(start))
-        inputs = {"corpus_sha256": corpus.digest, **digests[taken]}
         # One device unless asked, so that no result depends on how many trials run at a time.
         options = point.options | {"progress": False}
-        if config.model.model in TRAINED and not options.get("devices"):
+        if config.prototype.trained and not options.get("devices"):
             options["devices"] = 1
-        if config.model.model in TRAINED and watched:
+        if config.prototype.trained and watched:
             options |= {**watched, **{n: v for n, v in point.scoring.items() if n != "table"}}
         settings = record.options_of(config, [] if paths else TEXT_ONLY)
         settings |= {name: options.get(name) for name in grid.SHARING if "devices" in options}
-        name = _name(settings, inputs)
+        now, recorded = known.digests(options, corpus)
+        name = _name(settings, recorded, record.defaults(config))
+        fields = config.prototype.field_values() if config.is_users("model") else ()
         entry = Entry(
             name,
             _shown(settings, paths) | _scoring(point),
-            inputs,
-            [each for each in ("corpus", *point.options, *point.scoring) if each != "seed"],
+            recorded,
+            [
+                each
+                for each in ("corpus", *point.options, *fields, *point.scoring)
+                if each != "seed"
+            ],
             varied,
             point.random,
             (began, len(entries)),
         )
         if entries.setdefault(entry.name, entry) is entry:
-            trials.setdefault(name, Trial(store, [], corpus, options, sets)).entries.append(entry)
+            trials.setdefault(name, Trial(store, [], corpus, options, sets, now)).entries.append(
+                entry
+            )
     for entry in entries.values():
         store.plan(entry)
     return list(trials.values())
 
 
-def _name(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> str:
+def _name(settings: Mapping[str, Any], digests: Mapping[str, Any], usual: Mapping[str, Any]) -> str:
     """Files count by their content, and defaults not at all, so that new options rename nothing."""
-    usual = record.defaults()
     own = {n: v for n, v in settings.items() if n not in BY_CONTENT and v != usual.get(n)}
-    return f"{settings['model']}-{digest([own, inputs])}"
+    model = re.sub(r"\W", "_", re.split("[:.]", record.plain(settings["model"]))[-1])
+    return f"{model}-{digest([own, digests])}"
 
 
 def _shown(settings: Mapping[str, Any], paths: list[str] | None) -> dict[str, Any]:

@@ -5,15 +5,13 @@ import traceback
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from jaxvec import api
+from jaxvec.config import loading
 from jaxvec.config.tools import EvaluationOptions
 from jaxvec.data.text.corpus import Corpus
 from jaxvec.downstream import sentences
 from jaxvec.errors import BusyError, FailedRunError, JaxvecError
 from jaxvec.evaluation import outcomes
-from jaxvec.runs import record
-from jaxvec.runs.config import Config
-from jaxvec.runs.pretrained import Earlier
+from jaxvec.runs import run
 from jaxvec.sweeps import probing
 from jaxvec.sweeps.store import SCORING, Entry, Store
 from jaxvec.vectors import stored
@@ -25,6 +23,7 @@ class Trial(NamedTuple):
     corpus: Corpus
     options: dict[str, Any]
     sets: dict[str, outcomes.Set]  # By the digest of their items.
+    digests: dict[str, str | None]  # Of the user's code and of --init_from, when it was planned.
 
     @property
     def label(self) -> str:
@@ -53,8 +52,8 @@ def perform(trial: Trial) -> str:
         return "done by another process"
     try:
         if not stored.finished(folder):
-            _refuse_changes(trial)
-            api.train(trial.corpus, folder, **trial.options)
+            loading.forget_files()
+            run.perform(trial.corpus, folder, trial.options, trial.digests)
     except BusyError:
         return "left to the process that is running it"
     except JaxvecError as error:
@@ -67,13 +66,6 @@ def perform(trial: Trial) -> str:
         store.write_failure(entry, own[0] if own else None)
         failures += own
     return f"failed: {failures[0]}" if failures else "done"
-
-
-def _refuse_changes(trial: Trial) -> None:
-    config, planned = Config.of(trial.options), trial.entries[0].inputs
-    now = record.inputs_of(config, Earlier.named(config.model.init_from))
-    if any(planned[name] != digest for name, digest in now.items()):
-        raise JaxvecError("The loss or --init_from has changed since the sweep began.")
 
 
 def _scored(trial: Trial, entry: Entry) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""The one step, the row-wise optimisers, replicas, the loop and checkpoints."""
+"""Sparse gradients, the step, the loop, split tables, replicas, checkpoints and metrics."""

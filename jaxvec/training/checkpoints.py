@@ -2,9 +2,10 @@
 
 import json
 import logging
+import re
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -12,19 +13,47 @@ import orbax.checkpoint as ocp
 
 from jaxvec._io import checksums, owned
 from jaxvec.errors import JaxvecError
-from jaxvec.training.loop import State
+from jaxvec.training.loop import Checkpoint
 from jaxvec.training.monitor import History
-from jaxvec.training.step import Table
+from jaxvec.training.step import State, TableState
 
 
-def save(folder: Path, state: State) -> None:
+class Stored(NamedTuple):
+    """What a checkpoint holds. Only the model knows the structure of the `others`."""
+
+    tables: dict[str, TableState]
+    others: list[np.ndarray]  # The leaves of the state besides its tables, flat.
+    round: int
+    history: History
+
+    def checkpoint(self, like: State) -> Checkpoint:
+        """Refuses arrays that do not fit `like`, the state at the start."""
+        leaves, tree = jax.tree.flatten(like._replace(tables={}))
+        sizes = [np.size(each) for each in leaves if np.size(each)], list(map(np.size, self.others))
+        shapes = [jax.tree.map(np.shape, each) for each in (like.tables, self.tables)]
+        if sizes[0] != sizes[1] or shapes[0] != shapes[1]:
+            raise JaxvecError(
+                "The checkpoint holds other arrays than this model and optimiser have. Resume "
+                "with the code and the version of optax that wrote it, or choose another --workdir."
+            )
+        others = iter(self.others)
+        leaves = [
+            next(others).reshape(np.shape(each)) if np.size(each) else each for each in leaves
+        ]
+        state = jax.tree.unflatten(tree, leaves)._replace(tables=self.tables)
+        return Checkpoint(state, self.round, self.history)
+
+
+def save(folder: Path, checkpoint: Checkpoint) -> None:
     """Adds a checkpoint, and keeps the one before."""
-    tree = {name: {"values": table.values, **table.state} for name, table in state.tables.items()}
-    history = np.array(jax.tree.leaves(state.history), np.float64)
-    tree["run"] = {
-        "round": np.array([state.round]),
-        "history": history,
-    }
+    state = checkpoint.state
+    tree = {_key(name): {"values": values, **rest} for name, (values, rest) in state.tables.items()}
+    history = np.array(jax.tree.leaves(checkpoint.history), np.float64)
+    tree["run"] = {"round": np.array([checkpoint.round]), "history": history}
+    others = (
+        np.ravel(each) for each in jax.tree.leaves(state._replace(tables={})) if np.size(each)
+    )
+    tree["run"] |= {f"other{place}": each for place, each in enumerate(others)}
     tree["run"]["crc32"] = np.array([_checksum(tree)])
     options = ocp.CheckpointManagerOptions(
         max_to_keep=2,
@@ -39,10 +68,21 @@ def save(folder: Path, state: State) -> None:
         with ocp.CheckpointManager(
             folder.resolve(), options=options, item_handlers=_handler()
         ) as manager:
-            manager.save(state.round, args=ocp.args.PyTreeSave(tree), force=True)
+            manager.save(checkpoint.round, args=ocp.args.PyTreeSave(tree), force=True)
     finally:
         logging.getLogger("absl").removeFilter(_is_no_traceback)
-    checksums.write_all(folder / str(state.round))
+    checksums.write_all(folder / str(checkpoint.round))
+
+
+def _key(name: str) -> str:
+    """A table's name, unless that is `run` or Orbax would take some of it for a path."""
+    return (
+        name if re.fullmatch(r"[A-Za-z]\w*", name) and name != "run" else f"_{name.encode().hex()}"
+    )
+
+
+def _name(key: str) -> str:
+    return bytes.fromhex(key[1:]).decode() if key.startswith("_") else key
 
 
 def _is_no_traceback(record: logging.LogRecord) -> bool:
@@ -50,8 +90,8 @@ def _is_no_traceback(record: logging.LogRecord) -> bool:
     return not (record.exc_info and "orbax" in record.pathname)
 
 
-def restore(path: Path) -> State | None:
-    """A checkpoint's state, or None if its files are shown to be damaged."""
+def restore(path: Path) -> Stored | None:
+    """A checkpoint's content, or None if its files are shown to be damaged."""
     try:
         return _restore(path)
     except checksums.DamageError:
@@ -80,7 +120,7 @@ def _is_damaged(path: Path) -> bool:
     return False
 
 
-def _restore(path: Path) -> State:
+def _restore(path: Path) -> Stored:
     with ocp.Checkpointer(_handler(), multiprocessing_options=_alone()) as reader:
         tree = reader.restore(path.resolve() / "default")
     stored = tree["run"].pop("crc32").item()
@@ -88,8 +128,9 @@ def _restore(path: Path) -> State:
         raise checksums.DamageError("the checksum of its arrays differs")
     run = tree.pop("run")
     history = jax.tree.unflatten(jax.tree.structure(History()), run["history"].tolist())
-    tables = {name: Table(arrays.pop("values"), arrays) for name, arrays in tree.items()}
-    return State(tables, run["round"].item(), history)
+    tables = {_name(key): TableState(arrays.pop("values"), arrays) for key, arrays in tree.items()}
+    others = [run[f"other{place}"] for place in range(len(run) - 2)]
+    return Stored(tables, others, run["round"].item(), history)
 
 
 def _checksum(tree: Any) -> int:

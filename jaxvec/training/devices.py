@@ -1,6 +1,7 @@
 """The devices that a run can use, and their memory."""
 
 import functools
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import jax
@@ -9,7 +10,8 @@ from jaxlib import xla_client
 
 from jaxvec._io import memory, threads
 from jaxvec.errors import JaxvecError
-from jaxvec.training.replicas import AXIS
+
+AXIS = "devices"
 
 
 def on_cpu() -> bool:
@@ -42,8 +44,13 @@ def cpu_mesh(count: int) -> Mesh:
     return Mesh(client.devices(), (AXIS,))
 
 
-def compiler_options(mesh: Mesh, deterministic: bool, small_steps: bool) -> dict[str, Any]:
-    platform = mesh.devices.flat[0].platform
+def on_host() -> AbstractContextManager:
+    """Within this, JAX computes on the CPU, which has room for whole tables."""
+    return nullcontext() if on_cpu() else jax.default_device(cpu_mesh(1).devices[0])
+
+
+def compiler_options(deterministic: bool, small_steps: bool) -> dict[str, Any]:
+    platform = jax.default_backend()
     if platform == "cpu" and small_steps:  # Sharing out so little work costs more than it saves.
         return {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
     # Only a GPU adds in an order that changes from run to run.

@@ -2,14 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxvec.data.text.vocabulary import Vocabulary
 from jaxvec.errors import DivergedError
-from jaxvec.training.step import Measured, Tables
+from jaxvec.training.step import Metrics, State
 
 _REPORTS = 100  # in a run, if it has that many rounds
 _REPORT_ROUNDS = 16  # at most, between two reports
@@ -28,13 +28,13 @@ class Report(NamedTuple):
 class History(NamedTuple):
     """What was measured so far, which a resumed run takes up."""
 
-    first: Measured = Measured()
-    recent: Measured = Measured()
-    total: Measured = Measured()
+    first: Metrics = Metrics()
+    recent: Metrics = Metrics()
+    total: Metrics = Metrics()
     seconds: float = 0.0
 
 
-class Watch:
+class DivergenceMonitor:
     """`steady` says that any batch of the start has about the same loss, which training lowers."""
 
     def __init__(
@@ -44,52 +44,54 @@ class Watch:
         self.history, self._rounds, self._on_report = history, rounds, on_report
         self._began = time.perf_counter() - history.seconds
 
-    def add(self, index: int, measured: Measured) -> None:
+    def add(self, index: int, metrics: Metrics) -> None:
         """Takes what round `index` measured."""
-        if not np.isfinite(measured).all():
+        if not np.isfinite(metrics).all():
             raise _diverged("the loss or its gradient is not finite")
         first, recent, total, _ = self.history
-        first = first if first.weight else measured
-        recent, total = (Measured(*np.add(each, measured)) for each in (recent, total))
+        first = first if first.weight else metrics
+        recent, total = (Metrics(*np.add(each, metrics)) for each in (recent, total))
         seconds, done = time.perf_counter() - self._began, index + 1
         every = max(1, min(self._rounds // _REPORTS, _REPORT_ROUNDS))
         if index % every == 0 or done == self._rounds:
             loss = float(recent.loss / recent.weight) if recent.weight else None
             self._on_report(Report(done, seconds, loss))
-            _check(
-                first, recent, rise=4 * self._slack
-            )  # Loosely, as a few batches may all be hard.
-            recent = Measured()
+            _check(first, recent, rise=4 * self._slack)  # Loosely: a few batches may all be hard.
+            recent = Metrics()
         _check(first, total, rise=0.2 * self._slack)
         self.history = History(first, recent, total, seconds)
 
 
-def check_tables(tables: Iterable[np.ndarray]) -> None:
-    for values in tables:
+def check_state(state: State) -> None:
+    for values, _ in state.tables.values():
         if not -_LARGEST_ENTRY < values.min() <= values.max() < _LARGEST_ENTRY:
             raise _diverged("the vectors grew without bound")
+    for name, values in state.dense.items():
+        if not np.isfinite(values).all():
+            raise _diverged(f"the parameter {name!r} is not finite")
 
 
-def sampled(tables: Tables) -> dict[str, np.ndarray]:
-    """A copy of the rows of each table by which `has_learned` goes."""
-    return {name: table.values[_places(len(table.values))] for name, table in tables.items()}
+def sampled(tables: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A copy of the rows of each matrix by which `has_learned` goes."""
+    return {name: values[_places(len(values))] for name, values in tables.items()}
 
 
-def has_learned(start: dict[str, np.ndarray], tables: Tables, vocabulary: Vocabulary) -> bool:
-    """Whether a typical row of some table has left its `sampled`, random start.
+def has_learned(
+    start: Mapping[str, np.ndarray], end: Mapping[str, np.ndarray], vocabulary: Vocabulary
+) -> bool:
+    """Whether a typical row of some matrix has left its random start. Both are `sampled`.
 
     A toy corpus has too few steps to get far, so there it is enough that anything has moved.
     """
-    moves = {
-        name: np.linalg.norm(now - start[name], axis=1) for name, now in sampled(tables).items()
-    }
+    moves = {name: np.linalg.norm(end[name] - start[name], axis=1) for name in start}
     if len(vocabulary.words) == 1:  # There is nothing to tell apart.
         return True
     if vocabulary.counts.sum() < _TOY_CORPUS:
         return max(each.max() for each in moves.values()) > _NO_MOVE
     lengths = {name: np.linalg.norm(rows, axis=1) for name, rows in start.items()}
-    random = (name for name in start if lengths[name].any())  # The others start at zero.
-    return any(np.mean(moves[name] > _LEAST_MOVE * lengths[name]) > 0.5 for name in random)
+    random = {name: each for name, each in lengths.items() if each.any()}  # The rest start at zero.
+    scales = random or dict.fromkeys(start, np.ones(()))
+    return any(np.mean(moves[name] > _LEAST_MOVE * each) > 0.5 for name, each in scales.items())
 
 
 def _places(rows: int) -> np.ndarray:
@@ -97,14 +99,14 @@ def _places(rows: int) -> np.ndarray:
     return np.geomspace(1, rows + 1, 1024, endpoint=False).astype(int) - 1
 
 
-def _check(first: Measured, total: Measured, rise: float) -> None:
-    """The cap keeps a wild run finite, so look at what it asks for and at how well it does."""
+def _check(first: Metrics, total: Metrics, rise: float) -> None:
+    """The cap keeps a diverging run finite, so this goes by uncapped updates and the loss."""
     if not total.weight:
         return
     start, mean, move = (
         first.loss / first.weight,
         total.loss / total.weight,
-        total.moves / total.weight,
+        total.update_norms / total.weight,
     )
     scale = max(abs(start), 1)
     if move > _LONGEST_MOVE * scale:

@@ -10,9 +10,10 @@ from jax import Array
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxvec.training import sharding
-from jaxvec.training.replicas import AXIS
+from jaxvec.training.devices import AXIS
+from jaxvec.training.params import Structure
 from jaxvec.training.rounds import Carry, Layout
-from jaxvec.training.step import Tables
+from jaxvec.training.step import State, besides_tables
 
 _FETCHED = 2**22  # Entries at a time, so that no device ever holds a whole split table.
 
@@ -39,43 +40,51 @@ def everywhere(mesh: Mesh, tree: Any) -> Any:
     return jax.tree.map(copies, tree)
 
 
-def place(layout: Layout, tables: Tables) -> Carry:
-    """Empties `tables`, so that the host need not hold them too."""
+def place(layout: Layout, state: State) -> Carry:
+    """Puts a state on the devices. It empties `state.tables`, to free the host's memory."""
 
-    def placed(array: np.ndarray) -> Array:
+    def placed(padding: int, array: np.ndarray) -> Array:
         if layout.split:
             return spread(layout.mesh, lambda index: sharding.part(array, index, layout.mesh.size))
-        if layout.padding and array.ndim == 2:
-            array = np.pad(array, [(0, 0), (0, layout.padding)])
+        if padding and array.ndim == 2:
+            array = np.pad(array, [(0, 0), (0, padding)])
         return spread(layout.mesh, lambda _: array)
 
-    carry = Carry({}, {})
-    while tables:
-        name, table = tables.popitem()
-        for copy in carry if layout.merges else [carry.own]:
-            copy[name] = jax.tree.map(placed, table)
+    rest = besides_tables(lambda x: spread(layout.mesh, lambda _: np.asarray(x)[None]), state)
+    carry = Carry(rest._replace(tables={}), {})
+    while state.tables:
+        name, table = state.tables.popitem()
+        put = functools.partial(placed, dict(layout.padding).get(name, 0))
+        carry.state.tables[name] = jax.tree.map(put, table)
+        if layout.merges:
+            carry.synced_tables[name] = jax.tree.map(put, table)
     return carry
 
 
-def fetch(layout: Layout, tables: Tables, last: bool) -> Tables:
-    """The tables on the host. Replicas must agree, and all processes must call this together.
+def fetch(layout: Layout, structure: Structure, state: State, last: bool) -> State:
+    """The state on the host. Replicas must agree, and all processes must call this together.
 
     Unless it is the `last` time, the result must share no memory with the devices.
     """
 
-    def fetched(array: Array) -> np.ndarray:
+    def fetched(width: int, array: Array) -> np.ndarray:
         if not layout.split or array.ndim == 1:
             own = np.asarray(array.addressable_data(0))
-            own = own[:, : layout.width] if array.ndim == 2 else own
+            own = own[:, :width] if array.ndim == 2 else own
             return np.array(own, order="C", copy=None if last else True)
-        whole = np.empty((len(array) // layout.mesh.size, layout.width), array.dtype)
-        rows = min(len(whole), max(1, _FETCHED // layout.width))
+        whole = np.empty((len(array) // layout.mesh.size, width), array.dtype)
+        rows = min(len(whole), max(1, _FETCHED // width))
         for first in np.arange(0, len(whole), rows, dtype=np.int32).clip(max=len(whole) - rows):
             joined = _joined(layout.mesh, rows)(array, first).addressable_data(0)
-            whole[first : first + rows] = np.asarray(joined)[:, : layout.width]
+            whole[first : first + rows] = np.asarray(joined)[:, :width]
         return whole
 
-    return jax.tree.map(fetched, tables)
+    tables = {
+        name: jax.tree.map(functools.partial(fetched, structure.width(name)), table)
+        for name, table in state.tables.items()
+    }
+    rest = besides_tables(lambda x: np.array(x.addressable_data(0))[0, ...], state)
+    return rest._replace(tables=tables)
 
 
 @functools.cache

@@ -7,12 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 
 from jaxvec._io import signals
-from jaxvec.training.loop import State, Wish
+from jaxvec.training.loop import Checkpoint, LoopAction
 
 
 class Saver:
     def __init__(
-        self, write: Callable[[State], None], seconds: float, pool: ThreadPoolExecutor
+        self, write: Callable[[Checkpoint], None], seconds: float, pool: ThreadPoolExecutor
     ) -> None:
         self.signal: int | None = None  # That asked this process to stop.
         self._write, self._seconds, self._pool = write, seconds, pool
@@ -22,26 +22,30 @@ class Saver:
     def note(self, signal: int) -> None:
         self.signal = signal
 
-    def wish(self) -> Wish:
+    def action(self) -> LoopAction:
         """Raises if the last save failed. The timer starts at the first call, after compiling."""
         if self.signal:
-            return Wish.STOP
+            return LoopAction.STOP
         if not self._writing.done():
-            return Wish.NONE
+            return LoopAction.CONTINUE
         self.wait()
         self._last = self._last or time.monotonic()
-        return Wish.SAVE if time.monotonic() - self._last >= self._seconds else Wish.NONE
+        return (
+            LoopAction.SAVE
+            if time.monotonic() - self._last >= self._seconds
+            else LoopAction.CONTINUE
+        )
 
-    def save(self, state: State) -> None:
+    def save(self, checkpoint: Checkpoint) -> None:
         self.wait()
-        self._writing, self._last = self._pool.submit(self._write, state), time.monotonic()
+        self._writing, self._last = self._pool.submit(self._write, checkpoint), time.monotonic()
 
     def wait(self) -> None:
         self._writing.result()
 
 
 @contextmanager
-def saver(write: Callable[[State], None], seconds: float | None) -> Iterator[Saver]:
+def saver(write: Callable[[Checkpoint], None], seconds: float | None) -> Iterator[Saver]:
     """Within this, a first Ctrl-C or SIGTERM is only noted. A second acts as it did before.
 
     With no `seconds` there is nowhere to save, and signals are left alone.

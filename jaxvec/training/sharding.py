@@ -1,8 +1,9 @@
 """Tables that are split by column across the devices of an axis: the exact mode.
 
-Every device makes the same batch, and gathers its own columns of all the batch's rows. They then
-trade, so that each has the whole rows of its share of the tiles. The gradients travel back the
-same way. No model knows of this, and the step is that of one device, but for rounding.
+Every device makes the same batch, and runs the loss on its share of the tiles. When the loss looks
+rows up, the devices share their ids, each gathers its own columns of all those rows, and they
+trade so that each has its own rows whole. The gradients travel back the same way. No model knows
+of this, and the step is that of one device, but for rounding.
 """
 
 from typing import Any, NamedTuple
@@ -12,58 +13,85 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxvec.models.contracts import AllRows, Rows
+from jaxvec.training.sparse import Lookup, rows_of
 
 
 class Columns(NamedTuple):
-    """With no `axis_name` there is one device, and nothing is traded."""
+    """The columns of one table that this device holds. With no `axis_name` it holds them all."""
 
     axis_name: str | None
-    width: int  # Of a whole row.
-
-    @property
-    def devices(self) -> int:
-        return jax.lax.axis_size(self.axis_name) if self.axis_name else 1
+    width: int  # Of a whole row, without any padding.
+    held: int  # With the padding, which is zero.
 
     def row_sums(self, values: Array) -> Array:
-        """[..., own columns] to [...], over the whole row."""
-        return jax.lax.psum(values.sum(-1), self.axis_name) if self.axis_name else values.sum(-1)
+        """[..., held] to [...], over the whole row."""
+        return total(values.sum(-1), self.axis_name)
 
-    def whole_rows(self, touched: dict[str, Rows], gathered: dict[str, Any]) -> dict[str, Any]:
-        """From own columns of all tiles to all columns of own tiles. This is linear."""
-        if not self.axis_name:
-            return gathered
+    def without_padding(self, rows: Array) -> Array:
+        """[..., held] with zeros in the padding."""
+        first = self.held * jax.lax.axis_index(self.axis_name) if self.axis_name else 0
+        return jnp.where(first + jnp.arange(self.held) < self.width, rows, 0)
 
-        def traded(rows: Array, everywhere: bool) -> Array:
-            name, last = self.axis_name, rows.ndim - 1
-            if everywhere:
-                rows = jax.lax.all_gather(rows, name, axis=last, tiled=True)
-            else:
-                rows = jax.lax.all_to_all(_padded(rows, self.devices), name, 0, last, tiled=True)
-            return rows[..., : self.width]
+    def gather(self, values: Array, lookup: Lookup) -> tuple[Lookup, Array]:
+        """What all devices look up together, and this device's rows with all their columns."""
+        if not (axis := self.axis_name):
+            return lookup, rows_of(values, lookup)
+        if lookup.ids is None:
+            return Lookup(None, jax.lax.psum(lookup.uses, axis)), self.whole(values)
+        lookup = Lookup(jax.lax.all_gather(lookup.ids, axis))
+        rows = rows_of(values, lookup)
+        return lookup, jax.lax.all_to_all(rows, axis, 0, rows.ndim - 1, tiled=True)[
+            0, ..., : self.width
+        ]
 
-        def table(ids: Rows, rows: Any) -> Any:
-            return jax.tree.map(lambda part: traded(part, isinstance(ids, AllRows)), rows)
+    def trade_back(self, lookup: Lookup, grads: Array) -> Array:
+        """From the gradient of what `gather` gave, to this device's columns of all devices'."""
+        if not (axis := self.axis_name):
+            return grads
+        grads = _widened(grads, self.held * jax.lax.axis_size(axis))
+        if lookup.ids is None:
+            return jax.lax.psum_scatter(grads, axis, scatter_dimension=1, tiled=True)
+        return jax.lax.all_to_all(grads[None], axis, grads.ndim, 0, tiled=True)
 
-        return {name: table(ids, gathered[name]) for name, ids in touched.items()}
+    def whole(self, rows: Array) -> Array:
+        """[n, held] to [n, width], for rows that all devices have gathered."""
+        if self.axis_name:
+            rows = jax.lax.all_gather(rows, self.axis_name, axis=1, tiled=True)
+        return rows[:, : self.width]
+
+    def own(self, rows: Array) -> Array:
+        """The opposite of `whole`."""
+        if not (axis := self.axis_name):
+            return _widened(rows, self.held)
+        rows = _widened(rows, self.held * jax.lax.axis_size(axis))
+        return jax.lax.dynamic_slice_in_dim(
+            rows, self.held * jax.lax.axis_index(axis), self.held, 1
+        )
 
 
-def own_tiles(batch: Any, axis_name: str | None) -> Any:
-    """This device's share of the leading axis of every array."""
+def total(values: Any, axis_name: str | None) -> Any:
+    """The sum over the devices, if there are several."""
+    return jax.lax.psum(values, axis_name) if axis_name else values
+
+
+def own_tiles(by_tile: Any, axis_name: str | None) -> Any:
+    """This device's share of the leading axis of every array. The last entry fills it up."""
     if not axis_name:
-        return batch
+        return by_tile
     count, index = jax.lax.axis_size(axis_name), jax.lax.axis_index(axis_name)
 
     def share(tiles: Array) -> Array:
         size = -(-len(tiles) // count)
-        return jax.lax.dynamic_slice_in_dim(_padded(tiles, count), size * index, size)
+        tiles = jnp.pad(
+            tiles, [(0, size * count - len(tiles))] + [(0, 0)] * (tiles.ndim - 1), "edge"
+        )
+        return jax.lax.dynamic_slice_in_dim(tiles, size * index, size)
 
-    return jax.tree.map(share, batch)
+    return jax.tree.map(share, by_tile)
 
 
-def _padded(tiles: Array, count: int) -> Array:
-    """Empty tiles make up an equal share for every device."""
-    return jnp.pad(tiles, [(0, -len(tiles) % count)] + [(0, 0)] * (tiles.ndim - 1))
+def _widened(rows: Array, width: int) -> Array:
+    return jnp.pad(rows, [(0, 0)] * (rows.ndim - 1) + [(0, width - rows.shape[-1])])
 
 
 def part(array: np.ndarray, index: int, count: int) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""The one step of every table model: gather rows, differentiate, scatter-add."""
+"""The one step of every trained model: look rows up, differentiate, and add the updates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -9,98 +9,137 @@ import numpy as np
 from flax import struct
 from jax import Array
 
-from jaxvec.models.contracts import AllRows, Model, Rows
-from jaxvec.optimizers import Optimizer, State
+from jaxvec.data.batches import Batch
+from jaxvec.optimizers import Arrays, OptimizerState, RowOptimizer, Rows
+from jaxvec.training import sharding, sparse
+from jaxvec.training.params import Params, Structure
 from jaxvec.training.sharding import Columns
+from jaxvec.training.sparse import Lookup
 
 _IN_BOUNDS: Any = {"mode": "promise_in_bounds"}
-_LOAD_A_MOVE = 4  # Examples whose gradients are taken to add up to a length of 1.
+_USES_A_UNIT = 4  # Examples whose gradients are taken to add up to a length of 1.
+
+Project = Callable[[str, Array], Array]
 
 
-class Table(NamedTuple):
-    values: Any  # [rows, d], on a device or on the host
-    state: State  # the optimiser's
+class TableState(NamedTuple):
+    values: Any  # [rows, width], on a device or on the host
+    opt_state: Arrays  # Each array has an entry or a row for each row.
 
 
-Tables = dict[str, Table]
+class State(NamedTuple):
+    """The parameters and the optimisers' state. All but `tables` is whole on every device."""
+
+    tables: dict[str, TableState]
+    dense: Arrays
+    dense_opt_state: Arrays
+    counters: dict[str, Arrays]  # For each table, the optimiser's state that is not by row.
+    scratch: dict[str, tuple[Array, Array]] | None = None  # Only between steps: see with_scratch.
 
 
-class Measured(NamedTuple):
+class Metrics(NamedTuple):
     """Sums over examples."""
 
     loss: Any = 0.0
     weight: Any = 0.0
-    moves: Any = 0.0  # Their lengths before the cap.
+    update_norms: Any = 0.0  # Of the rows' updates, before the cap.
 
 
 @struct.dataclass
-class Descent:
-    """How gradients become moves."""
+class UpdateRule:
+    """How gradients become updates."""
 
     learning_rate: float
+    dense_learning_rate: float
     max_move: float  # inf for no cap
-    optimizer: Optimizer = struct.field(pytree_node=False)
+    optimizer: RowOptimizer = struct.field(pytree_node=False)
+    dense_optimizer: Any = struct.field(pytree_node=False)  # OptaxOnLeaves, if anything is dense
     schedule: Callable[[Array], Array] = struct.field(pytree_node=False)
 
+    def init(self, tables: Arrays, dense: Arrays) -> State:
+        """The state at the start, on the host, from what `Structure.split` gives."""
+        states = {name: self.optimizer.init(name, values) for name, values in tables.items()}
+        return State(
+            {name: TableState(tables[name], each.by_row) for name, each in states.items()},
+            dense,
+            jax.tree.map(np.asarray, self.dense_optimizer.init(dense)) if dense else {},
+            {name: each.scalars for name, each in states.items()},
+        )
 
-def gather(tables: Tables, touched: dict[str, Rows]) -> dict[str, Array]:
-    def rows(values: Array, ids: Rows) -> Any:
-        if isinstance(ids, AllRows):
-            return values
-        return jax.tree.map(lambda part: values.at[part].get(**_IN_BOUNDS), ids)
 
-    return {name: rows(tables[name].values, ids) for name, ids in touched.items()}
+def besides_tables(function: Callable[[Any], Any], state: State) -> State:
+    """Applies `function` to every array of the state that is not by row."""
+    return jax.tree.map(function, state._replace(tables={}))._replace(tables=state.tables)
 
 
-def scratch_for(tables: Tables) -> dict[str, Array]:
-    """A zero for each row. A step resets those it used, so its cost is free of the table's size."""
-    return {
-        name: jnp.zeros(len(table.values), table.values.dtype) for name, table in tables.items()
+def with_scratch(state: State) -> State:
+    """Adds two zeros for each row. A step resets those it used, so it never passes over a table."""
+    scratch = {
+        name: (jnp.zeros(len(values), values.dtype), jnp.zeros(len(values), jnp.int32))
+        for name, (values, _) in state.tables.items()
     }
+    return state._replace(scratch=scratch)
 
 
 def step(
-    model: Model,
-    descent: Descent,
-    tables: Tables,
-    scratch: dict[str, Array],
-    batch: tuple[dict[str, Rows], Any],
-    progress: Array,
-    measure: Array | bool,
-    *,
+    loss: Callable[[Params, Batch], Array],
+    project: Project,
+    structure: Structure,
+    rule: UpdateRule,
+    state: State,
+    batch: Batch,
+    measure: Array | bool = True,
     axis_name: str | None = None,
-    width: int | None = None,
-) -> tuple[Tables, dict[str, Array], Measured]:
-    """One update on `batch`, as `model.batch` made it, at `progress` (0 to 1) through the run.
+) -> tuple[State, Metrics]:
+    """One update on a batch.
 
-    What it measures is zero unless `measure` is set. The update needs only the gradient, and the
-    loss's value would add a sixth to the time.
+    Args:
+      loss: the model's, with one value for each center.
+      project: the model's, for rows that have moved.
+      structure: of the model's parameters.
+      rule: the optimisers and their rates.
+      state: with its scratch.
+      batch: under an `axis_name`, this device's share of it.
+      measure: whether to compute the metrics. The update needs only the gradient, and the loss's
+        value would add a sixth to the time.
+      axis_name: of the devices across which the tables are split by column, if they are.
 
-    Under `shard_map` or `pmap` with an `axis_name`, every device gets its `columns.part` of the
-    tables, whose whole rows have `width` entries, all of the batch's ids, and its
-    `columns.own_tiles` of the rest. Each measures its share.
+    Returns:
+      The new state, and this device's share of the metrics, or zeros unless `measure` is set.
     """
-    touched, rest = batch
-    columns = Columns(axis_name, width or next(iter(tables.values())).values.shape[1])
-    whole, trade_back = jax.vjp(
-        lambda own: columns.whole_rows(touched, own), gather(tables, touched)
+    columns = {
+        name: Columns(axis_name, structure.width(name), table.values.shape[1])
+        for name, table in state.tables.items()
+    }
+    traced = sparse.trace(
+        lambda params: sparse.summed(loss(params, batch), batch.center_weights),
+        structure if axis_name else _as_held(structure, columns),
+        state.dense,
+        lambda name, lookup: columns[name].gather(state.tables[name].values, lookup),
     )
-    loss, weight = only_if(measure, lambda: jnp.stack(model.loss(whole, rest)))
-    # With respect to the rows: the gradient with respect to a table would be dense.
-    (gradients,) = trade_back(jax.grad(model.loss, has_aux=True)(whole, rest)[0])
-    rate = jnp.float32(descent.learning_rate) * jnp.float32(descent.schedule(progress))
-    tables, scratch, length = dict(tables), dict(scratch), jnp.zeros(())
-    for name, rows in touched.items():
-        if isinstance(rows, AllRows):
-            tables[name] = _update_all(
-                descent, columns, tables[name], rows.load, gradients[name], rate
+    value = only_if(measure, lambda: traced.loss(traced.rows, state.dense))
+    row_grads, dense_grads = jax.grad(traced.loss, (0, 1))(traced.rows, state.dense)
+
+    factor = jnp.float32(rule.schedule(batch.progress))
+    rate, old, norms = jnp.float32(rule.learning_rate) * factor, state, jnp.zeros(())
+    for name, lookups in traced.lookups.items():
+        if lookups:
+            grads = list(map(columns[name].trade_back, lookups, row_grads[name]))
+            state, ids, own_norms = _update_table(
+                rule, rate, state, name, columns[name], lookups, grads
             )
-        else:
-            tables[name], scratch[name], lengths = _update_rows(
-                descent, columns, tables[name], scratch[name], rows, gradients[name], rate
+            values = projected(
+                project, structure, name, columns[name], state.tables[name].values, ids
             )
-            length += lengths.sum()
-    return tables, scratch, Measured(loss, weight, measure * rate * length / columns.devices)
+            state.tables[name] = state.tables[name]._replace(values=values)
+            norms += own_norms
+    if state.dense:
+        state = _update_dense(rule, factor, state, sharding.total(dense_grads, axis_name))
+
+    weight = batch.center_weights.sum()
+    state = _unless_empty(sharding.total(weight, axis_name) > 0, state, old)
+    norms *= rate / sharding.total(1, axis_name)
+    return state, Metrics(value, measure * weight, measure * norms)
 
 
 def only_if(condition: Array | bool, make: Callable[[], Any]) -> Any:
@@ -114,47 +153,94 @@ def only_if(condition: Array | bool, make: Callable[[], Any]) -> Any:
     return jax.lax.cond(condition, make, zeros)
 
 
-def _update_rows(
-    descent: Descent,
-    columns: Columns,
-    table: Table,
-    scratch: Array,
-    rows: Any,
-    gradients: Any,
+def _as_held(structure: Structure, columns: Mapping[str, Columns]) -> Structure:
+    """A model whose tables are padded sees the padding."""
+    padded = {name: each.held for name, each in columns.items() if each.held != each.width}
+    shapes = zip(structure.names, structure.shapes, strict=True)
+    return structure._replace(
+        shapes=tuple((shape[0], padded[n]) if n in padded else shape for n, shape in shapes)
+    )
+
+
+def _update_table(
+    rule: UpdateRule,
     rate: Array,
-) -> tuple[Table, Array, Array]:
-    """Summed moves overshoot on frequent rows, so their lengths may add up to `max_move` only."""
-    values = table.values
-    parts = [part.ravel() for part in jax.tree.leaves(rows)]
+    state: State,
+    name: str,
+    columns: Columns,
+    lookups: list[Lookup],
+    grads: list[Array],
+) -> tuple[State, Array, Array]:
+    """The new state, the ids of the rows that may have moved, and their directions' total norm."""
+    assert state.scratch
+    (values, by_row), (scratch, places) = state.tables[name], state.scratch[name]
+    grads = [each.reshape(-1, columns.held) for each in grads]
+    parts = [jnp.arange(len(values)) if ids is None else ids.ravel() for ids, _ in lookups]
+    uses = [each.uses for each in lookups if each.uses is not None]
+    if uses:
+        parts, grads = [jnp.arange(len(values))], [_dense_sum(values, lookups, grads)]
     ids, cuts = jnp.concatenate(parts), np.cumsum([len(part) for part in parts[:-1]], dtype=int)
-    directions = [each.reshape(-1, values.shape[1]) for each in jax.tree.leaves(gradients)]
-    state = table.state
-    if descent.optimizer.update:
-        state, joined = descent.optimizer.update(state, ids, jnp.concatenate(directions), columns)
-        directions = jnp.split(joined, cuts)
-    lengths = jnp.concatenate([_lengths(columns, each) for each in directions])
-    scratch = scratch.at[ids].add(lengths, **_IN_BOUNDS)
-    rates = jnp.minimum(rate, descent.max_move / scratch.at[ids].get(**_IN_BOUNDS))
-    rates = rates.astype(values.dtype)
-    for part, direction, capped in zip(parts, directions, jnp.split(rates, cuts), strict=True):
-        values = values.at[part].add(-capped[:, None] * direction, **_IN_BOUNDS)
-    # Zeros that depend on the read above, or XLA would copy the scratch to keep that read safe.
-    return Table(values, state), scratch.at[ids].set(0 * rates, **_IN_BOUNDS), lengths
+
+    rows = Rows(name, ids, jnp.concatenate(grads), values, columns)
+    joined, new = rule.optimizer.update(rows, OptimizerState(by_row, state.counters[name], places))
+    directions = grads if joined is rows.grads else jnp.split(joined, cuts)  # SGD needs no copy.
+    norms = jnp.concatenate([jnp.sqrt(columns.row_sums(each * each)) for each in directions])
+
+    # Summed updates overshoot on frequent rows, so their norms may add up to `max_move` only.
+    if uses:  # That gradient arrives summed. Estimate its parts' norms from the expected uses.
+        rates = jnp.minimum(rate, rule.max_move / jnp.maximum(norms, sum(uses) / _USES_A_UNIT))
+        values -= rates.astype(values.dtype)[:, None] * directions[0]
+    else:
+        scratch = scratch.at[ids].add(norms, **_IN_BOUNDS)
+        rates = jnp.minimum(rate, rule.max_move / scratch.at[ids].get(**_IN_BOUNDS))
+        rates = rates.astype(values.dtype)
+        for part, direction, capped in zip(parts, directions, jnp.split(rates, cuts), strict=True):
+            values = values.at[part].add(-capped[:, None] * direction, **_IN_BOUNDS)
+        # Zeros that depend on the read above, or XLA would copy the scratch to keep that read safe.
+        scratch = scratch.at[ids].set(0 * rates, **_IN_BOUNDS)
+
+    assert new.places is not None
+    state = state._replace(
+        tables=state.tables | {name: TableState(values, new.by_row)},
+        counters=state.counters | {name: new.scalars},
+        scratch=state.scratch | {name: (scratch, new.places)},
+    )
+    return state, ids, jnp.zeros(()) if uses else norms.sum()
 
 
-def _update_all(
-    descent: Descent, columns: Columns, table: Table, load: Array, gradient: Array, rate: Array
-) -> Table:
-    """This gradient arrives summed, which hides the lengths of its moves. The load stands in."""
-    state, direction = table.state, gradient
-    if descent.optimizer.update:
-        state, direction = descent.optimizer.update(
-            state, jnp.arange(len(gradient)), gradient, columns
+def _dense_sum(values: Array, lookups: list[Lookup], grads: list[Array]) -> Array:
+    """The gradient of a table that is used whole, and maybe looked up too."""
+    total = jnp.zeros_like(values)
+    for (ids, _), grad in zip(lookups, grads, strict=True):
+        total = total + grad if ids is None else total.at[ids.ravel()].add(grad, **_IN_BOUNDS)
+    return total
+
+
+def projected(
+    project: Project, structure: Structure, name: str, columns: Columns, values: Array, ids: Array
+) -> Array:
+    """A table's values, with the model's `project` applied to the rows at `ids`."""
+    rows = columns.whole(values[ids]).reshape(len(ids), *structure.shape(name)[1:])
+    if (new := project(name, rows)) is rows:
+        return values
+    return values.at[ids].set(columns.own(new.reshape(len(ids), -1).astype(values.dtype)))
+
+
+def _update_dense(rule: UpdateRule, factor: Array, state: State, grads: Arrays) -> State:
+    directions, opt_state = rule.dense_optimizer.update(grads, state.dense_opt_state, state.dense)
+    rate = jnp.float32(rule.dense_learning_rate) * factor
+    dense = {name: each - rate * directions[name] for name, each in state.dense.items()}
+    return state._replace(dense=dense, dense_opt_state=opt_state)
+
+
+def _unless_empty(has_examples: Array, new: State, old: State) -> State:
+    """A batch of nothing but padding is no step: it adds no momentum, and it is not counted."""
+    kept = {
+        field: jax.tree.map(
+            lambda after, before: jnp.where(has_examples, after, before).astype(before.dtype),
+            getattr(new, field),
+            getattr(old, field),
         )
-    length = jnp.maximum(_lengths(columns, direction), load / _LOAD_A_MOVE)
-    rates = jnp.minimum(rate, descent.max_move / length).astype(gradient.dtype)
-    return Table(table.values - rates[:, None] * direction, state)
-
-
-def _lengths(columns: Columns, rows: Array) -> Array:
-    return jnp.sqrt(columns.row_sums(rows * rows))
+        for field in ("dense", "dense_opt_state", "counters")
+    }
+    return new._replace(**kept)

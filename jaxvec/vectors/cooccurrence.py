@@ -8,13 +8,21 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from jaxvec._io.files import PathLike, path_of
-from jaxvec.config.run import FactorOptions
+from jaxvec.config.options import Options, option
 from jaxvec.data import pmi
 from jaxvec.data.cells import Cells, from_parts
 from jaxvec.data.text.vocabulary import Vocabulary, Word
 from jaxvec.errors import JaxvecError
 from jaxvec.vectors import stanford
 from jaxvec.vectors.space import Vectors
+
+
+@dataclass(frozen=True)
+class PmiOptions(Options):
+    context_smoothing: float = option(
+        0.75, "PMI takes the contexts' counts to this power.", low=0, high=2
+    )
+    shift: float = option(1.0, "The k whose logarithm is taken off PMI.", positive=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +75,7 @@ class Cooccurrence:
         self, *, positive: bool = False, context_smoothing: float = 1, shift: float = 1
     ) -> csr_array:
         """[V, V] float32 PMI in nats, or PPMI. A cell with no count stays empty, not -inf."""
-        options = FactorOptions(context_smoothing=context_smoothing, shift=shift)
+        options = PmiOptions(context_smoothing=context_smoothing, shift=shift)
         return vstack(
             pmi.pmi(self.cells, options.context_smoothing, options.shift, positive), "csr"
         )

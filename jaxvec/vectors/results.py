@@ -3,14 +3,14 @@
 import json
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from jaxvec._io import checksums, owned
-from jaxvec.config.run import BAGS, PAIRED
+from jaxvec.config.run import PAIRED
 from jaxvec.errors import JaxvecError
 
 _FIRST_WITH_CHECKSUMS = 5  # The version of the workdir.
@@ -69,22 +69,35 @@ class Results:
                 raise ValueError(f"{rows} words, but {path.name} has shape {matrix.shape}")
         return matrix
 
+    def params(self) -> Any:
+        """The model's parameters as nested dicts and lists of arrays, or None."""
+        tree, path = self.json(owned.PARAMS_TREE), self.path(owned.PARAMS)
+        with undamaged(self._folder), np.load(path) if path else nullcontext({}) as own:
+
+            def filled(node: Any) -> Any:
+                if isinstance(node, dict):
+                    return {key: filled(each) for key, each in node.items()}
+                if isinstance(node, list):
+                    return list(map(filled, node))
+                return node and (own[node] if node in own else self.array(node))
+
+            return filled(tree)
+
 
 def _expected(options: Mapping[str, Any]) -> set[str]:
     """The files that a run with these options wrote, for the versions that kept no list."""
-    model = options.get("model")
-    sparse, tree = model in ("ppmi", *BAGS), options.get("objective") == "hierarchical"
+    sparse, tree = "dim" not in options, options.get("objective") == "hierarchical"
     written = {
         owned.WORDS: True,
-        owned.METRICS: model != "ppmi",
+        owned.METRICS: not sparse or "ngrams" in options,
         owned.PHRASES: options.get("phrases"),
         owned.CONTEXT_WORDS: options.get("context") in PAIRED,
         "counts.npy": True,
-        "contexts.npy": not (sparse or tree or model == "skip_thought"),
-        "biases.npy": model == "glove",
-        "documents.npy": model == "doc2vec",
-        "network.npy": model == "skip_thought",
-        "idf.npy": model in BAGS,
+        "contexts.npy": not (sparse or tree or "max_length" in options),
+        "biases.npy": "x_max" in options,
+        "documents.npy": "doc2vec_mode" in options,
+        "network.npy": "max_length" in options,
+        "idf.npy": "ngrams" in options,
         **dict.fromkeys(["subwords.npy", "buckets.npy"], options.get("subwords")),
     }
     return {name for name, wanted in written.items() if wanted}

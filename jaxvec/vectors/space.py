@@ -83,6 +83,20 @@ class Vectors:
         return bool(self.trained and self.trained.options.get("subwords"))
 
     @cached_property
+    def history(self) -> list[dict[str, Any]]:
+        """The run's rows of metrics and scores, by rising `epoch`. Empty if these are no run's."""
+        return self.trained.history() if self.trained else []
+
+    @cached_property
+    def params(self) -> Any:
+        """The trained model's parameters, as a pytree of NumPy arrays."""
+        if not self.trained or (params := self.trained.params()) is None:
+            raise JaxvecError(
+                "Only the whole run of a trained model has params, from jaxvec 0.6 on."
+            )
+        return params
+
+    @cached_property
     def documents(self) -> "Vectors":
         """A doc2vec run's documents. Their `words` are the corpus's lines, counted from 0."""
         if not self.trained or (matrix := self.trained.array("documents")) is None:

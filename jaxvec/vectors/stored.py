@@ -11,15 +11,18 @@ from jaxvec.config.user_losses import BUILT_IN
 from jaxvec.errors import JaxvecError
 from jaxvec.vectors.results import Results, undamaged
 from jaxvec.vectors.space import Vectors
-from jaxvec.vectors.trained import Trained
+from jaxvec.vectors.trained import Trained, merged_history
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 
 def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
-    """A finished run's vectors, memory-mapped, or a vector file's. The keywords are LoadOptions.
+    """Opens a finished run, memory-mapped, or a vector file. It never runs code that a run names.
 
-    Code that a run names is never run, so doc2vec needs a user's own `loss` again to infer.
+    Args:
+      path: a workdir, or a file in any of the formats of `docs/formats.md`.
+      loss: a user's loss that the run was trained with, if `encode` is to infer with it.
+      **options: `limit` and `table`.
     """
     path, chosen = files.path_of(path), LoadOptions.of(options)
     if not path.is_dir():
@@ -34,7 +37,14 @@ def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
     results = Results(path, record)
     words, stored = results.json(owned.WORDS), record["options"]
     stored = stored | {"loss": stored["loss"] if stored.get("loss") in BUILT_IN else loss}
-    trained = Trained(stored, results.array, results.json(owned.PHRASES) or ())
+    folder = path.absolute()
+
+    def history() -> list[dict[str, Any]]:
+        metrics = results.path(owned.METRICS) or folder / owned.METRICS
+        return merged_history(read_rows(metrics), read_rows(folder / owned.SCORES))
+
+    phrases = results.json(owned.PHRASES) or ()
+    trained = Trained(stored, results.array, phrases, history, results.params)
     matrix = results.array("vectors", len(words))
     vectors = Vectors.unchecked(words, matrix, record["tokenizer"], trained).first(chosen.limit)
     summed = record["options"].get("add_context", False)

@@ -14,6 +14,8 @@ class Trained(NamedTuple):
     options: Mapping[str, Any]  # Resolved. A user's `loss` is None until it is given again.
     array: Callable[[str], Any]  # By its file's name in a workdir, less `.npy`; None if absent.
     phrases: Sequence = ()
+    history: Callable[[], list[dict[str, Any]]] = list
+    params: Callable[[], Any] = type(None)  # Gives None if the model has none.
 
     def of_text(self) -> "Trained":
         """Only what it knows of the text, which holds for other vectors of the same words too."""
@@ -34,3 +36,12 @@ class Trained(NamedTuple):
         seen = grams.data * (used[rows] == grams.indices)
         bags = csr_array((seen, rows, grams.indptr), (len(words), len(used)))
         return bags @ table / bags.sum(1).clip(1)[:, None]
+
+
+def merged_history(metrics: Sequence[Mapping], scores: Sequence[Mapping]) -> list[dict[str, Any]]:
+    """One row for each point of a run. All have the same keys, and None where unmeasured."""
+    blank = dict.fromkeys(key for row in (*metrics, *scores) for key in row)
+    by_epoch: dict[float, dict[str, Any]] = {}
+    for row in (*metrics, *scores):
+        by_epoch.setdefault(row.get("epoch", 0), dict(blank)).update(row)
+    return [by_epoch[epoch] for epoch in sorted(by_epoch)]

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 import jaxvec
 from jaxvec.data.text.ngrams import buckets_of
-from jaxvec.models.subwords import Grams, Subwords
+from jaxvec.models.parts.subwords import Grams, Subwords
 
 
 @pytest.mark.parametrize(("shortest", "longest"), [(3, 6), (1, 2)])

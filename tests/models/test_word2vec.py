@@ -4,11 +4,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jaxvec.recipes import word2vec
 
 from jaxvec import api
 from jaxvec.data import huffman
-from jaxvec.data.randomness import fold
-from jaxvec.recipes import word2vec
+from jaxvec.data.randomness import fold_in
 from jaxvec.runs.config import Config
 from jaxvec.training.step import Table, gather
 
@@ -58,8 +58,8 @@ def setup(**options):
 
     def tiled(tables, draws):
         def once(seed):
-            kept = tiling.prepare(jnp.asarray(corpus.ids), fold(seed, 0))
-            touched, batch = model.batch(tiling.tiles(kept, 0), fold(seed, 1))
+            kept = tiling.prepare(jnp.asarray(corpus.ids), fold_in(seed, 0))
+            touched, batch = model.batch(tiling.tiles(kept, 0), fold_in(seed, 1))
             rows = gather({name: Table(values, {}) for name, values in tables.items()}, touched)
             return model.loss(rows, batch)[0]
 
@@ -114,8 +114,8 @@ def test_the_undivided_gradient_is_the_true_one_times_the_context_size():
     config = Config.of({"model": "cbow", "context": "line", "min_count": 1, "sample": 0})
     corpus = api.encode([list("abcd")], config.corpus)
     model, tiling, _ = word2vec.trainer(word2vec.resolve(config, corpus), corpus)
-    kept = tiling.prepare(jnp.asarray(corpus.ids), fold(0, 0))
-    touched, batch = model.batch(tiling.tiles(kept, 0), fold(0, 1))
+    kept = tiling.prepare(jnp.asarray(corpus.ids), fold_in(0, 0))
+    touched, batch = model.batch(tiling.tiles(kept, 0), fold_in(0, 1))
     values = jnp.asarray(np.random.default_rng(0).normal(size=(4, DIM)))
     rows = gather({name: Table(values, {}) for name in touched}, touched)
     undivided, true = (

@@ -1,9 +1,9 @@
 import pytest
+from jaxvec.recipes import descent
+from jaxvec.recipes.descent import Sizes
 
 from jaxvec._io import threads
 from jaxvec.errors import JaxvecError
-from jaxvec.recipes import descent
-from jaxvec.recipes.descent import Sizes
 from jaxvec.runs.config import Config
 from jaxvec.training import devices
 

@@ -5,8 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
-
 from jaxvec.models.contracts import AllRows
+
 from jaxvec.optimizers import OPTIMIZERS, SCHEDULES
 from jaxvec.training.step import Descent, Table, scratch_for, step
 

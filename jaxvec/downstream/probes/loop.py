@@ -11,7 +11,7 @@ import numpy as np
 import optax
 from flax import linen as nn
 
-from jaxvec.data.randomness import fold
+from jaxvec.data.randomness import fold_in
 from jaxvec.downstream.probes.tasks import Task
 from jaxvec.errors import DivergedError
 
@@ -27,7 +27,7 @@ def _adam(rate: Any = 0.0, decay: Any = 0.0) -> optax.GradientTransformation:
 
 @functools.partial(jax.jit, static_argnums=0)
 def _start(network: nn.Module, batch: Any, seed: Any) -> tuple:
-    weights = network.init(jax.random.key(seed, impl="rbg"), batch, fold(seed, 0))
+    weights = network.init(jax.random.key(seed, impl="rbg"), batch, fold_in(seed, 0))
     return weights, _adam().init(weights)
 
 
@@ -36,7 +36,7 @@ def _step(
     network: nn.Module, state: tuple, batch: Any, seed: Any, step: Any, rates: tuple
 ) -> tuple:
     weights, moments = state
-    gradients = jax.grad(network.apply)(weights, batch, fold(seed, step))
+    gradients = jax.grad(network.apply)(weights, batch, fold_in(seed, step))
     moves, moments = _adam(*rates).update(gradients, moments, weights)
     return optax.apply_updates(weights, moves), moments
 

@@ -34,15 +34,15 @@ class ProbeOptions(EncodeOptions, ApplyOptions):
         1, "Words that a tagger sees on either side.", low=0, high=10, only={"task": ("ner", "pos")}
     )
     hidden: int = option(
-        128, "Size of a hidden layer; 0 for none.", low=0, high=4096, by_model={"classify": 0}
+        128, "Size of a hidden layer; 0 for none.", low=0, high=4096, by_task={"classify": 0}
     )
     dropout: float = option(
-        0.2, "The share that is dropped.", low=0, high=0.9, by_model={"ner": 0.5, "pos": 0.1}
+        0.2, "The share that is dropped.", low=0, high=0.9, by_task={"ner": 0.5, "pos": 0.1}
     )
     learning_rate: float = option(
-        0.005, "AdamW's highest rate.", positive=True, by_model={"ner": 0.004, "classify": 0.01}
+        0.005, "AdamW's highest rate.", positive=True, by_task={"ner": 0.004, "classify": 0.01}
     )
-    weight_decay: float = option(0.0, "AdamW's.", low=0, high=100, by_model={"ner": 0.7})
+    weight_decay: float = option(0.0, "AdamW's.", low=0, high=100, by_task={"ner": 0.7})
     epochs: int | None = option(None, "Passes over --train, at most.", low=1, high=10**4)
     seeds: int = option(3, "Trainings to average, from --seed on.", low=1, high=1000)
     seed: int = option(0, "The first seed.", low=0, high=2**30)
@@ -58,7 +58,7 @@ class ProbeOptions(EncodeOptions, ApplyOptions):
             only = _CLASSIFY if field.name in encoding else field.metadata["only"]
             if given.get(field.name) is not None and task not in only.get("task", [task]):
                 raise JaxvecError(f"--{field.name} does not apply to `{task}`. Leave it out.")
-            own[field.name] = field.metadata["by_model"].get(task, field.default)
+            own[field.name] = field.metadata["by_task"].get(task, field.default)
         if task == "parse" and given.get("hidden") == 0:
             raise JaxvecError("The parser needs a --hidden above 0.")
         return cls(**own | dict(given))

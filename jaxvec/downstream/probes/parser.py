@@ -19,7 +19,7 @@ from jaxvec.data.text.treebank import Sentence
 from jaxvec.downstream.probes import rows, trees, words
 from jaxvec.downstream.probes.options import ProbeOptions
 from jaxvec.downstream.probes.words import Embedder, Inputs, Words
-from jaxvec.models.gru import Gru
+from jaxvec.models.parts.gru import Gru
 from jaxvec.models.products import dense, scores
 from jaxvec.vectors.space import Vectors
 

@@ -3,6 +3,7 @@
 import importlib
 from typing import Any
 
+from jaxvec import models
 from jaxvec._io import forks
 from jaxvec.config.tools import EncodeOptions
 from jaxvec.downstream.sentences.reading import Reader
@@ -13,10 +14,9 @@ AVERAGES = ("mean", "tfidf_mean", "sif")
 _HOMES = {
     **dict.fromkeys(AVERAGES, "averages"),
     **dict.fromkeys(["ids", "one_hot", "bow", "tfidf"], "bags"),
-    "doc2vec": "paragraphs",
-    "skip_thought": "thoughts",
+    **dict.fromkeys(models.WITH_ENCODERS, "own_encoders"),
 }
-_ONLY = {"fit_on": ("tfidf_mean", "sif", "tfidf"), "expand_from": ("skip_thought",)}
+_ONLY = {"fit_on": ("tfidf_mean", "sif", "tfidf"), "expand_from": models.WITH_ENCODERS}
 
 
 def encode(vectors: Vectors, text: Any, **options: object) -> Any:
@@ -34,7 +34,7 @@ def encode(vectors: Vectors, text: Any, **options: object) -> Any:
     if not isinstance(vectors, Vectors):
         raise JaxvecError("Give Vectors to encode with. jaxvec.load opens a path.")
     encoder, reader = encoder_of(vectors, chosen), Reader(vectors, chosen)
-    if encoder in ("doc2vec", "skip_thought"):
+    if encoder in models.WITH_ENCODERS:
         forks.refuse_inherited_jax()
     home = importlib.import_module(f"jaxvec.downstream.sentences.{_HOMES[encoder]}")
     return home.encode(reader, reader.lines(text), encoder)
@@ -43,10 +43,16 @@ def encode(vectors: Vectors, text: Any, **options: object) -> Any:
 def encoder_of(vectors: Vectors, options: EncodeOptions) -> str:
     """The one that was asked for, or else the run's own, if it goes with the other options."""
     model = vectors.trained.options.get("model") if vectors.trained else None
-    encoder = options.encoder or (str(model) if model in _HOMES else "mean")
-    if encoder in ("doc2vec", "skip_thought") and model != encoder:
+    refuse_unknown_encoder(options.encoder)
+    encoder = options.encoder or (str(model) if model in list(_HOMES) else "mean")
+    if encoder in models.WITH_ENCODERS and model != encoder:
         raise JaxvecError(f"--encoder={encoder} needs the whole run of --model={encoder}.")
     for name, encoders in _ONLY.items():
         if getattr(options, name) and encoder not in encoders:
             raise JaxvecError(f"--{name} does not apply with --encoder={encoder}. Leave it out.")
     return encoder
+
+
+def refuse_unknown_encoder(name: str | None) -> None:
+    if name is not None and name not in _HOMES:
+        raise JaxvecError(f"--encoder must be one of {', '.join(_HOMES)}, not {name!r:.60}.")

@@ -9,7 +9,6 @@ from jaxvec._io.files import PathLike
 from jaxvec.config.tools import LoadOptions, PlotOptions
 from jaxvec.data.text.vocabulary import Word
 from jaxvec.errors import JaxvecError
-from jaxvec.runs import workdir
 from jaxvec.vectors import stored
 from jaxvec.vectors.pictures import maps
 from jaxvec.vectors.space import Vectors

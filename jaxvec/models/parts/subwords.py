@@ -9,8 +9,8 @@ from flax import struct
 from jax import Array
 from scipy.sparse import csr_array
 
-from jaxvec.data.randomness import fold, integers, uniform
-from jaxvec.models.packing import packed
+from jaxvec.data.randomness import fold_in, integers, uniform
+from jaxvec.models.parts.packing import packed
 
 _WIDTH = 4  # N-grams in a slot, which XLA sums far faster than it scatters them one by one.
 
@@ -38,19 +38,26 @@ class Grams(NamedTuple):
         weights = np.sqrt(sizes[order], dtype=np.float32)
         return cls(counts[:, firsts[order]], weights, buckets, np.argsort(order)[groups])
 
-    def means(self, own: np.ndarray, table: np.ndarray) -> np.ndarray:
-        """[V, d] each word's vector."""
-        sums = own + self.counts @ (self.weights[:, None] * table)
-        return sums / (1 + self.counts @ self.weights**2)[:, None]
-
-    def of_buckets(self, table: np.ndarray) -> np.ndarray:
-        return (table / self.weights[:, None])[self.rows]
-
 
 class Bags(NamedTuple):
+    """The n-grams of a batch's input words, packed into slots."""
+
+    rows: Array  # [pools, slots, width] ids
     owners: Array  # [pools, slots] the input in the pool that each slot belongs to
     weights: Array  # [pools, slots, width]; 0 for padding
     scales: Array  # [pools, slots] how many segments each stands for; 0 if it is not in use
+
+    def sums(self, own: Array, grams: Array) -> tuple[Array, Array]:
+        """Each input's row [n, I, d] plus its n-grams', and how many those are, [n, I, 1]."""
+        flat = own.reshape(-1, own.shape[-1])
+        pools = jnp.arange(len(self.owners), dtype=jnp.int32)[:, None]
+        owners = (self.owners + len(flat) // len(pools) * pools).ravel()
+        weights = self.weights.reshape(-1, _WIDTH)
+        scaled = weights * self.scales.reshape(-1, 1)
+        slots = jnp.einsum("sw,swd->sd", scaled, grams.reshape(len(owners), _WIDTH, -1))
+        sums = flat.at[owners].add(slots, mode="promise_in_bounds")
+        sizes = jnp.ones(len(flat), own.dtype).at[owners].add((scaled * weights).sum(1))
+        return sums.reshape(own.shape), sizes.reshape(*own.shape[:2], 1)
 
 
 @struct.dataclass
@@ -58,7 +65,9 @@ class Subwords:
     segments: Array | np.ndarray  # [S, width] each word's rows in turn
     bounds: Array | np.ndarray  # [2, V] where each word's segments start, and how many it has
     weights: Array | np.ndarray  # [S, width]
-    rows: int = struct.field(pytree_node=False)
+    row_weights: np.ndarray  # These three are as in `Grams`.
+    buckets: np.ndarray
+    bucket_rows: np.ndarray
     need: float = struct.field(pytree_node=False)  # The segments of an average token,
     spread: float = struct.field(pytree_node=False)  # and their standard deviation.
     pooled: bool = struct.field(pytree_node=False)  # Whether a batch's tiles share their slots.
@@ -74,12 +83,26 @@ class Subwords:
         segments.ravel()[places], weights.ravel()[places] = rows, grams.weights[rows]
         need = float(frequencies @ lengths)
         spread = math.sqrt(frequencies @ (lengths - need) ** 2)
-        return cls(
-            segments, np.stack([starts, lengths]), weights, len(grams.weights), need, spread, pooled
+        bounds, for_results = (
+            np.stack([starts, lengths]),
+            (grams.weights, grams.buckets, grams.rows),
         )
+        return cls(segments, bounds, weights, *for_results, need, spread, pooled)
 
-    def batch(self, inputs: Array, key: Array) -> tuple[Array, Bags]:
-        """The rows for `inputs` [n, I].
+    def means(self, own: np.ndarray, table: np.ndarray) -> np.ndarray:
+        """[V, d] each word's vector, from its `own` row and the table of n-grams."""
+        starts = _WIDTH * np.append(self.bounds[0], len(self.segments))
+        parts = csr_array(
+            (self.weights.ravel(), self.segments.ravel(), starts), (len(own), len(table))
+        )
+        return (own + parts @ table) / (1 + parts @ self.row_weights)[:, None]
+
+    def of_buckets(self, table: np.ndarray) -> np.ndarray:
+        """[buckets in use, d] as if each had its own row."""
+        return (table / self.row_weights[:, None])[self.bucket_rows]
+
+    def bags(self, inputs: Array, key: Array) -> Bags:
+        """The n-grams of `inputs` [n, I].
 
         Where slots run out, every word gives up the same share of its segments, at random, and
         the rest are weighted up. That leaves each n-gram's expected weight as it is.
@@ -91,27 +114,15 @@ class Subwords:
         slots = max(1, math.ceil(size * self.need + 2 * self.spread * size**0.5))
         ends = jnp.cumsum(lengths, 1, jnp.int32).astype(jnp.float32)
         lost = jnp.maximum(0, 1 - slots / jnp.maximum(ends[:, -1:], 1))
-        dropped = (ends * lost + uniform(fold(key, 0), lost.shape)).astype(jnp.int32)
+        dropped = (ends * lost + uniform(fold_in(key, 0), lost.shape)).astype(jnp.int32)
         kept = jnp.maximum(0, lengths - jnp.diff(dropped, axis=1, prepend=0))
         owners, depths, used = packed(kept, slots, jnp.zeros((len(lengths), 1), jnp.int32))
 
         # A word that loses some segments keeps a stretch of them, from a random one on.
-        turns = integers(fold(key, 1), lengths.shape, jnp.maximum(lengths, 1)) * (kept < lengths)
+        turns = integers(fold_in(key, 1), lengths.shape, jnp.maximum(lengths, 1)) * (kept < lengths)
         start, length, turn = (
             jnp.take_along_axis(each, owners, 1, mode="clip") for each in (starts, lengths, turns)
         )
         places = start + jnp.where(depths + turn < length, depths + turn, depths + turn - length)
         rows, weights = (jnp.take(x, places, 0, mode="clip") for x in (self.segments, self.weights))
-        return rows, Bags(owners, weights, used / (1 - lost))
-
-    def sums(self, own: Array, grams: Array, bags: Bags) -> tuple[Array, Array]:
-        """Each input's row [n, I, d] plus its n-grams', and how many those are, [n, I, 1]."""
-        flat = own.reshape(-1, own.shape[-1])
-        pools = jnp.arange(len(bags.owners), dtype=jnp.int32)[:, None]
-        owners = (bags.owners + len(flat) // len(pools) * pools).ravel()
-        weights = bags.weights.reshape(-1, _WIDTH)
-        scaled = weights * bags.scales.reshape(-1, 1)
-        slots = jnp.einsum("sw,swd->sd", scaled, grams.reshape(len(owners), _WIDTH, -1))
-        sums = flat.at[owners].add(slots, mode="promise_in_bounds")
-        sizes = jnp.ones(len(flat), own.dtype).at[owners].add((scaled * weights).sum(1))
-        return sums.reshape(own.shape), sizes.reshape(*own.shape[:2], 1)
+        return Bags(rows, owners, weights, used / (1 - lost))

@@ -5,7 +5,8 @@ tile's paths are packed end to end into a fixed number of slots. Where they do n
 stretch of them is taken and weighted up, which leaves the expected loss as it is.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,11 +15,14 @@ from flax import struct
 from jax import Array
 
 from jaxvec import losses
+from jaxvec.data.batches import Batch
 from jaxvec.data.huffman import Tree
-from jaxvec.data.randomness import integers
-from jaxvec.models.contracts import AllRows, Examples, Rows
-from jaxvec.models.packing import packed
+from jaxvec.data.randomness import fold_in, integers
+from jaxvec.models.parts.objective import Targets
+from jaxvec.models.parts.packing import packed
 from jaxvec.models.products import scores
+from jaxvec.training.params import Params
+from jaxvec.training.sparse import all_rows
 
 _LEFT, _RIGHT = 1, 2
 
@@ -33,6 +37,7 @@ class Turns(NamedTuple):
 class Paths(NamedTuple):
     top: Turns  # [n, B, H]
     deep: Turns  # [n, B, slots], or [pools, slots, width] if one to one
+    nodes: Array  # The row of each of the deep turns.
     owners: Array  # [pools, slots] the target in the pool on whose path each slot is
 
 
@@ -43,9 +48,7 @@ class Hierarchical:
     segments: Array | np.ndarray  # [S, width] deep paths: 4 × row + _LEFT or _RIGHT; 0 to pad
     bounds: Array | np.ndarray  # [2, V] where each word's segments start, and how many it has
     slots: float = struct.field(pytree_node=False)  # for each target; a slot holds a segment
-    pooled: bool = struct.field(
-        pytree_node=False, default=True
-    )  # No use to devices that share tiles.
+    pooled: bool = struct.field(pytree_node=False, default=True)
 
     @classmethod
     def of(
@@ -78,14 +81,14 @@ class Hierarchical:
         top = len(self.top_frequencies)
         return {"top_nodes": top, "deep_nodes": max(1, self.bounds.shape[1] - 1 - top)}
 
-    def batch(self, examples: Examples, key: Array) -> tuple[dict[str, Rows], Paths]:
-        targets, weights, (tiles, size) = examples.targets, examples.weights, examples.targets.shape
-        bits = jnp.take(self.top_turns, targets, 1, mode="clip")[..., None]
+    def prepare(self, targets: Targets, batch: Batch, function: Callable) -> Paths:
+        (ids, weights), (tiles, size), key = targets, targets.ids.shape, fold_in(batch.seed, 1)
+        bits = jnp.take(self.top_turns, ids, 1, mode="clip")[..., None]
         marks = bits >> np.arange(len(self.top_frequencies), dtype=np.uint32) & 1
         marks = marks.astype(jnp.int32).astype(jnp.float32)
-        starts, lengths = jnp.take(self.bounds, targets, 1, mode="clip")
+        starts, lengths = jnp.take(self.bounds, ids, 1, mode="clip")
 
-        if examples.one_to_one:  # No product ties a path to its tile, so tiles pool their slots.
+        if targets.one_to_one:  # No product ties a path to its tile, so tiles pool their slots.
             top = Turns(*(weights[..., None] * marks))
             lengths = (lengths * (weights > 0)).reshape(1 if self.pooled else tiles, -1)
             starts, pool = starts.reshape(lengths.shape), weights.reshape(lengths.shape)
@@ -102,27 +105,29 @@ class Hierarchical:
         places = jnp.take_along_axis(starts, owners, 1, mode="clip") + depths
         codes = jnp.take(self.segments, places, 0, mode="clip").reshape(shape)
         deep = Turns(*(passing * (codes & 3 == way) for way in (_LEFT, _RIGHT)))
-        rows: dict[str, Rows] = {
-            "top_nodes": AllRows(weights.sum() * self.top_frequencies),
-            "deep_nodes": (codes if examples.one_to_one else codes[:, 0]) >> 2,
-        }
-        return rows, Paths(top, deep, owners)
+        return Paths(top, deep, (codes if targets.one_to_one else codes[:, 0]) >> 2, owners)
 
-    def loss(self, hidden: Array, rows: dict[str, Any], examples: Examples, paths: Paths) -> Array:
-        flat = hidden.reshape(-1, hidden.shape[-1])
-        top = scores(flat, rows["top_nodes"]).reshape(paths.top.left.shape)
-        if examples.one_to_one:
-            pools, nodes = len(paths.owners), rows["deep_nodes"]
-            owners = paths.owners + len(flat) // pools * jnp.arange(pools, dtype=jnp.int32)[:, None]
-            owned = jnp.take(flat, owners.ravel(), 0, mode="clip")
-            deep = jnp.einsum("swd,sd->sw", nodes.reshape(-1, *nodes.shape[2:]), owned)
-            deep = deep.reshape(nodes.shape[:-1])
-        else:
-            deep = scores(hidden, rows["deep_nodes"])
-        return (
-            losses.hierarchical_softmax(top, *paths.top).sum()
-            + losses.hierarchical_softmax(deep, *paths.deep).sum()
-        )
+    def loss(
+        self,
+        params: Params,
+        hidden: Array,
+        targets: Targets,
+        paths: Paths,
+        batch: Batch,
+        function: Callable,
+    ) -> Array:
+        flat, nodes = hidden.reshape(-1, hidden.shape[-1]), params["deep_nodes"][paths.nodes]
+        top_nodes = all_rows(params["top_nodes"], batch.center_weights.sum() * self.top_frequencies)
+        top = scores(flat, top_nodes).reshape(paths.top.left.shape)
+        total = losses.hierarchical_softmax(top, *paths.top)
+        if not targets.one_to_one:
+            return total + losses.hierarchical_softmax(scores(hidden, nodes), *paths.deep)
+        pools = len(paths.owners)
+        owners = paths.owners + len(flat) // pools * jnp.arange(pools, dtype=jnp.int32)[:, None]
+        owned = jnp.take(flat, owners.ravel(), 0, mode="clip")
+        deep = jnp.einsum("swd,sd->sw", nodes.reshape(-1, *nodes.shape[2:]), owned)
+        by_slot = losses.hierarchical_softmax(deep.reshape(nodes.shape[:-1]), *paths.deep)
+        return total.ravel().at[owners].add(by_slot, mode="promise_in_bounds").reshape(total.shape)
 
 
 def _pack(lengths: Array, share: float, key: Array) -> tuple[Array, Array, Array]:

@@ -1,4 +1,4 @@
-"""A GRU that is quick on a CPU, for skip-thought and the parser."""
+"""A GRU that is quick on a CPU, for models of sentences and for the parser."""
 
 import jax
 import jax.numpy as jnp

@@ -1,0 +1,142 @@
+"""The sizes and rates that suit most models. `docs/method.md` has the rules, and says why.
+
+A run that sees each word only a few times ends before its vectors have got far, and gains from a
+higher rate. A long one is only made noisier by it.
+"""
+
+import math
+import types
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from jaxvec.data.datasets import CellDataset, Dataset
+from jaxvec.models.base import Flags
+
+
+class Sizes(NamedTuple):
+    """Numbers of tokens or cells."""
+
+    tile: int
+    batch: int
+    round: int
+
+
+class StepSizes(NamedTuple):
+    """The usual sizes for a run that is long enough, in each mode."""
+
+    replicas: Sizes
+    exact: Sizes
+    more_rows: int = 0  # Of length --dim, beyond one for each word and one for each context.
+    flags: Mapping[str, Any] = types.MappingProxyType({})  # To fill in before all else.
+
+
+class Rates(NamedTuple):
+    """Each optimiser's rate in a long run, and the most by which a short run multiplies it."""
+
+    sgd: float
+    adagrad: float
+    adam: float
+    most: float = 1
+    long: float = 700  # The times that such a run trains on an average word.
+
+    def of(self, flags: Flags) -> float:
+        """The rate in a long run. A user's optimiser has its own, so this one then goes unused."""
+        return getattr(self, optimizer_name(flags))
+
+    def shortness(self, data: Dataset, flags: Flags) -> float:
+        return min(self.most, max(1, (self.long / data.times_seen(flags["epochs"])) ** 0.6))
+
+
+PAIR_RATES = Rates(0.05, 0.42, 0.04, most=2, long=430)  # Where each center predicts its contexts.
+CELL_RATES = Rates(0.05, 0.15, 0.0364)  # For a squared error of which every cell has full weight.
+DENSE_RATE = 0.001
+
+# The batch and the round, by objective. A replica's batch stays in its core's cache.
+_REPLICAS = {"negative": (512, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
+_EXACT = {"negative": (65536, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
+_WINDOW_SHARERS, _SINGLE_SHARERS = 32, 96  # Tokens that share negatives. More cost analogies.
+_LARGE_TILE = 64  # With shared negatives, it moves a sixth fewer rows.
+
+
+def optimizer_name(flags: Flags) -> str:
+    name = flags["optimizer"]
+    return name if isinstance(name, str) and name in Rates._fields else "sgd"
+
+
+def step_sizes(data: Dataset, flags: Flags) -> StepSizes:
+    if isinstance(data, CellDataset):
+        return StepSizes(Sizes(16, 2048, 2**20), Sizes(16, 2**17, 2**23))
+    if data.given_pairs:
+        return single_target_sizes(data, flags)
+    objective = flags.get("objective", "negative")
+    tile = round_up(1.5 * max(1, data.window.reach), 8 if objective == "hierarchical" else 16)
+    tile = 1 if flags.get("shared_negatives") == 0 else tile
+    large = objective == "negative" and tile > 1 and not data.as_pairs
+    return tiled(tile, objective, large_tile=_LARGE_TILE if large else 0)
+
+
+def single_target_sizes(data: Dataset, flags: Flags) -> StepSizes:
+    """For models in which each hidden vector predicts one word."""
+    objective = flags.get("objective", "negative")
+    tile = min(
+        64, max(24 if objective == "negative" else 16, round_up(1.5 * data.window.reach, 16))
+    )
+    group = tile * max(1, _SINGLE_SHARERS // tile)
+    batch = group * round(_REPLICAS["negative"][0] / group)
+    return tiled(tile, objective, batch if objective == "negative" else 0)
+
+
+def tiled(tile: int, objective: str, batch: int = 0, large_tile: int = 0) -> StepSizes:
+    usual_batch, round_size = _REPLICAS[objective]
+    exact = Sizes(max(tile, large_tile), *_EXACT[objective])
+    return StepSizes(Sizes(tile, batch or usual_batch, round_size), exact)
+
+
+def flags_for(data: Dataset, flags: Flags) -> dict[str, Any]:
+    if isinstance(data, CellDataset):
+        return {"learning_rate": CELL_RATES.of(flags)}
+    pairs = 1 if data.as_pairs else data.contexts_a_token
+    return {
+        **negatives_for(flags, pairs, single_targets=data.given_pairs),
+        "halo": 2 * flags["tile_size"] < 3 * data.window.reach,
+        "learning_rate": pair_rate(PAIR_RATES, data, flags),
+    }
+
+
+def negatives_for(
+    flags: Flags, pairs: float, single_targets: bool, multiple: int = 16
+) -> dict[str, int]:
+    """Enough shared negatives that one stands for about two that a center with `pairs` would draw.
+
+    Only replicas share them between tiles. The exact mode has larger tiles instead.
+    """
+    if "negatives" not in flags:
+        return {}
+    negatives, tile = flags["negatives"], flags["tile_size"]
+    least = max(min(negatives * pairs / 2, 128), 2 * negatives, tile / 2)
+    sharers = _SINGLE_SHARERS if single_targets else _WINDOW_SHARERS
+    several = flags["parallel"] == "replicas" and flags["shared_negatives"] != 0
+    return {
+        "shared_negatives": round_up(least, multiple),
+        "sharing_tiles": max(1, sharers // tile) if several else 1,
+    }
+
+
+def pair_rate(rates: Rates, data: Dataset, flags: Flags, damped: bool = False) -> float:
+    """For a center that predicts its contexts. If `damped`, AdaGrad gains less in a short run."""
+    optimizer = optimizer_name(flags)
+    power = 0.3 if damped and optimizer == "adagrad" else 1
+    rate = rates.of(flags) * rates.shortness(data, flags) ** power
+    if optimizer == "sgd":
+        # Long vectors lose analogies at a high rate, and a token's contexts all move it at once.
+        rate *= min(1, max(0.025 / rates.sgd, math.sqrt(100 / flags["dim"])))
+        rate = min(rate, 1 / data.contexts_a_token)
+    return rounded(rate)
+
+
+def round_up(value: float, multiple: int) -> int:
+    return multiple * math.ceil(value / multiple)
+
+
+def rounded(rate: float) -> float:
+    return float(f"{rate:.3g}")

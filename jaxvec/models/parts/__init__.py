@@ -1,0 +1,1 @@
+"""What several built-in models share: objectives, subwords, a GRU and the rules for rates."""
