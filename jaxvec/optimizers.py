@@ -32,6 +32,7 @@ class Rows(NamedTuple):
     name: str
     ids: Array  # [n], which may repeat
     grads: Array  # [n, columns]
+    squared_norms: Array  # [n] of those gradients, over the whole row
     values: Array  # [rows, columns] the whole table
     columns: Columns
 
@@ -40,6 +41,13 @@ class OptimizerState(NamedTuple):
     by_row: Arrays  # Each has an entry or a row for each row of the table.
     scalars: Arrays  # Such as optax's count of steps.
     places: Array | None = None  # [rows] int32 scratch, while the table is on a device
+
+
+class Directions(NamedTuple):
+    """The rows move against `scales[:, None] * vectors`. Those of an id that repeats add up."""
+
+    vectors: Array | None = None  # [n, columns], or None for the gradients themselves
+    scales: Array | float = 1.0  # [n]
 
 
 class RowOptimizer:
@@ -52,9 +60,8 @@ class RowOptimizer:
         """For a table [rows, width], on the host."""
         return OptimizerState({}, {})
 
-    def update(self, rows: Rows, state: OptimizerState) -> tuple[Array, OptimizerState]:
-        """The directions [n, columns], and the new state. Those of an id that repeats add up."""
-        return rows.grads, state
+    def update(self, rows: Rows, state: OptimizerState) -> tuple[Directions, OptimizerState]:
+        return Directions(), state
 
 
 class AdaGrad(RowOptimizer):
@@ -65,11 +72,10 @@ class AdaGrad(RowOptimizer):
     def init(self, name: str, values: np.ndarray) -> OptimizerState:
         return OptimizerState({"squares": np.ones(len(values), values.dtype)}, {})
 
-    def update(self, rows: Rows, state: OptimizerState) -> tuple[Array, OptimizerState]:
-        means = rows.columns.row_sums(rows.grads**2) / rows.columns.width
-        squares = state.by_row["squares"].at[rows.ids].add(means)
-        directions = rows.grads / jnp.sqrt(squares[rows.ids])[:, None]
-        return directions, state._replace(by_row={"squares": squares})
+    def update(self, rows: Rows, state: OptimizerState) -> tuple[Directions, OptimizerState]:
+        squares = state.by_row["squares"].at[rows.ids].add(rows.squared_norms / rows.columns.width)
+        scales = jax.lax.rsqrt(squares[rows.ids])
+        return Directions(None, scales), state._replace(by_row={"squares": squares})
 
 
 class Lazy(RowOptimizer):
@@ -78,10 +84,10 @@ class Lazy(RowOptimizer):
     moments = 2
 
     def update_distinct(self, rows: Rows, state: OptimizerState) -> tuple[Array, OptimizerState]:
-        """`update` for summed gradients, where `state` has only those rows."""
+        """The directions [n, columns] for summed gradients. `state` has only those rows."""
         raise NotImplementedError
 
-    def update(self, rows: Rows, state: OptimizerState) -> tuple[Array, OptimizerState]:
+    def update(self, rows: Rows, state: OptimizerState) -> tuple[Directions, OptimizerState]:
         # The last occurrence of an id stands for all. A sort would cost far more than the scratch.
         ids, numbers = rows.ids, jnp.arange(len(rows.ids), dtype=jnp.int32)
         assert state.places is not None
@@ -100,7 +106,7 @@ class Lazy(RowOptimizer):
             (jnp.where(touched[:, None], directions, 0), own.by_row)
         )
         by_row = {n: each.at[written].set(new[n], mode="drop") for n, each in state.by_row.items()}
-        return directions, OptimizerState(by_row, own.scalars, places)
+        return Directions(directions), OptimizerState(by_row, own.scalars, places)
 
 
 class Adam(Lazy):

@@ -1,12 +1,15 @@
 import gc
 import os
+import signal
 from importlib.metadata import version
 
 import numpy as np
 import pytest
 
+import jaxvec
 from jaxvec.config.run import CorpusOptions
 from jaxvec.data.text.corpus import encode
+from jaxvec.errors import Stopped
 
 # Many tests ask for several devices. JAX_PLATFORMS=cuda runs the others on a GPU.
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
@@ -60,3 +63,26 @@ def lines_of():
         return [[corpus.vocabulary.words[i] for i in line[:-1]] for line in lines]
 
     return read
+
+
+@pytest.fixture
+def stop(monkeypatch):
+    """Trains until an epoch, and then sends this process a signal."""
+
+    def train(epoch, *arguments, number=signal.SIGTERM, **options):
+        from jaxvec.runs.metrics import MetricWriter
+
+        sent = []
+
+        def write(writer, name, row, write=MetricWriter.write):
+            write(writer, name, row)
+            if row["epoch"] >= epoch and not sent:
+                sent.append(os.kill(os.getpid(), number))
+
+        before = signal.getsignal(number)
+        with monkeypatch.context() as patch, pytest.raises(Stopped, match="same command resumes"):
+            patch.setattr(MetricWriter, "write", write)
+            jaxvec.train(*arguments, **options)
+        assert signal.getsignal(number) is before
+
+    return train

@@ -78,7 +78,7 @@ def test_a_seed_repeats_bit_for_bit(topics, tmp_path, devices):
 def test_the_workdir(topics_file, tmp_path):
     vectors = jaxvec.train(topics_file, tmp_path, **QUICK)
     record = json.loads((tmp_path / "config.json").read_text())
-    assert record["format_version"] == 5 and record["corpus"]["tokens"] == 18_000
+    assert record["format_version"] == 6 and record["corpus"]["tokens"] == 18_000
     assert metrics(tmp_path)[-1]["words"] == 5 * 18_000
     with ocp.CheckpointManager(tmp_path / "checkpoints") as manager:
         tables = manager.restore(manager.latest_step(), args=ocp.args.PyTreeRestore())

@@ -3,14 +3,16 @@ import re
 import shlex
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import jaxvec
+import jaxvec.config.tools
+from jaxvec import config
 from jaxvec.cli.main import run
-from jaxvec.config import run
 from jaxvec.config.options import Options
-from jaxvec.training import devices
+from jaxvec.downstream.probes import options as probe_options
+from jaxvec.downstream.thesaurus import options as thesaurus_options
+from jaxvec.runs.config import built_in_options
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -24,31 +26,16 @@ def examples(page):
 PAGES = {path.name: path.read_text("utf-8") for path in DOCS.glob("*.md")}
 
 
-@pytest.mark.parametrize(
-    "page", sorted(name for name in PAGES if "```python" in PAGES[name] and name != "scaling.md")
-)
+@pytest.mark.parametrize("page", sorted(name for name in PAGES if "```python" in PAGES[name]))
 def test_the_python_examples_run_and_hold(page):
     assert "jaxvec" in examples(page)
 
 
-@pytest.mark.parametrize("count", [1, 2, 4])
-def test_the_step_under_pmap_is_gradient_descent(count):
-    table = np.random.default_rng(0).random((9, 6), np.float32) - 0.5
-    pairs, expected = np.array([[0, 1], [2, 0], [3, 8], [0, 8], [5, 4]]), table.copy()
-    for a, b in pairs:
-        pull = 0.1 / (1 + np.exp(table[a] @ table[b]))
-        expected[[a, b]] += pull * table[[b, a]]
-    moved = examples("scaling.md")["moved"](table, pairs, list(devices.cpu_mesh(count).devices))
-    np.testing.assert_allclose(moved, expected, atol=1e-6)
-
-
 def test_every_option_is_listed():
     page = (DOCS / "options.md").read_text("utf-8")
-    groups = [
-        g
-        for g in (vars(run_options) | vars(incidental_options) | vars(tool_options)).values()
-        if isinstance(g, type) and issubclass(g, Options)
-    ]
+    modules = config.run, config.runtime, config.tools, probe_options, thesaurus_options
+    every = [each for module in modules for each in vars(module).values()] + [built_in_options()]
+    groups = [each for each in every if isinstance(each, type) and issubclass(each, Options)]
     names = {field.name for group in groups for field in dataclasses.fields(group)}
     assert {name for name in names if f"`--{name}`" not in page} == set()
 

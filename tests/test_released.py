@@ -44,14 +44,57 @@ def test_a_version_4_run_keeps_its_documents_and_its_probe(tmp_path):
         assert [each.labels for each in found] == [["cats"], ["dogs"]]
 
 
-@pytest.mark.skipif(jax.__version__ != "0.10.2", reason="A loss's digest is that of one JAX.")
-def test_an_unfinished_version_4_run_with_a_users_loss_resumes(tmp_path, monkeypatch, capsys):
+UNFINISHED = {
+    "v4-unfinished": {
+        "sample": 0,
+        "epochs": 20,
+        "optimizer": "adam",
+        "loss": "margin.py:margin_loss",
+    },
+    "v4-unfinished-softplus": {"sample": 0, "epochs": 10, "loss": "softplus.py:loss"},
+    "v4-unfinished-glove": {"model": "glove", "epochs": 40},
+    "v4-unfinished-thought": {"model": "skip_thought", "hidden": 3, "max_length": 4, "epochs": 10},
+}
+
+
+@pytest.mark.parametrize("name", UNFINISHED)
+def test_an_unfinished_version_4_run_resumes(tmp_path, monkeypatch, capsys, name):
+    """It ends where that version's unbroken run did, or near it if its step has changed."""
     monkeypatch.chdir(RELEASED)
-    folder = shutil.copytree("v4-unfinished", tmp_path / "run")
-    options = {"dim": 4, "sample": 0, "epochs": 20, "optimizer": "adam"}
-    vectors = jaxvec.train("corpus.txt", folder, loss="margin.py:margin_loss", **options)
-    assert "Resuming at epoch 7" in capsys.readouterr().err
-    np.testing.assert_allclose(vectors.matrix, np.load("v4-unfinished.npy"), atol=1e-3)
+    options, expected = UNFINISHED[name], np.load(f"{name}.npy")
+    vectors = jaxvec.train("corpus.txt", shutil.copytree(name, tmp_path / "run"), dim=4, **options)
+    assert "Resuming at epoch" in capsys.readouterr().err
+    np.testing.assert_allclose(vectors.matrix, expected, atol=0.05 if "model" in options else 1e-3)
+    assert [row["epoch"] for row in jaxvec.load(tmp_path / "run").history][-1] == options["epochs"]
+
+
+def test_its_dense_network_comes_out_of_its_table(tmp_path):
+    folder = shutil.copytree(RELEASED / "v4-unfinished-thought", tmp_path / "run")
+    options = UNFINISHED["v4-unfinished-thought"]
+    jaxvec.train(RELEASED / "corpus.txt", folder, dim=4, **options)
+    resumed, unbroken = (
+        np.load(each / "network.npy") for each in (folder, RELEASED / "v4-thought")
+    )
+    np.testing.assert_allclose(resumed.ravel()[:200], unbroken.ravel()[:200], atol=0.02)
+
+
+@pytest.mark.skipif(jax.__version__ != "0.10.2", reason="That run has only one JAX's digest.")
+def test_an_unfinished_version_4_run_still_refuses_an_edited_loss(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("margin.py").write_text((RELEASED / "margin.py").read_text().replace("mean", "sum"))
+    folder, options = (
+        shutil.copytree(RELEASED / "v4-unfinished", "run"),
+        UNFINISHED["v4-unfinished"],
+    )
+    with pytest.raises(jaxvec.JaxvecError, match="computed something else"):
+        jaxvec.train(RELEASED / "corpus.txt", folder, dim=4, **options)
+
+
+def test_a_version_4_encoder_gives_the_same_thoughts():
+    vectors = jaxvec.load(RELEASED / "v4-thought")
+    encoded = jaxvec.encode(vectors, ["the cat eats fish"])
+    np.testing.assert_allclose(encoded, np.load(RELEASED / "v4-thought.npy"), atol=1e-5)
+    assert vectors.history[-1]["epoch"] == 10
 
 
 def test_a_version_2_sweep_keeps_its_probes_scores(tmp_path, capsys):

@@ -11,9 +11,7 @@ import tempfile
 from pathlib import Path
 
 from absl import flags
-from measuring import FLAGS, cost, jaxvec_command, run, scores, write_tokens
-
-from jaxvec.config.run import COUNTED
+from measuring import COUNTED, FLAGS, cost, jaxvec_command, run, scores, write_tokens
 
 flags.DEFINE_list(
     "models", ["ppmi", "svd", "glove", "skipgram", "cbow"], "Each is model[:objective]."

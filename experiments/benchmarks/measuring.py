@@ -23,6 +23,7 @@ LONGEST_LINE = 1000  # gensim drops text from longer ones.
 
 _GENSIM_NAMES = {"dim": "vector_size", "negatives": "negative"}
 
+COUNTED = "glove", "ppmi", "svd"  # The models that learn from cached counts.
 FLAGS = flags.FLAGS
 flags.DEFINE_string("corpus", "docstrings", "Anything that `jaxvec train` reads.")
 flags.DEFINE_integer("tokens", None, "Use only about this many of its first tokens.")

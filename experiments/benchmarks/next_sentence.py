@@ -6,7 +6,6 @@ The score is how often a sentence's nearest of 100 candidates, by cosine, is the
 it. `docs/sentences.md` has the results, hardware and times.
 """
 
-import dataclasses
 import re
 import tempfile
 from pathlib import Path
@@ -18,8 +17,6 @@ from measuring import FLAGS, matched, run, timed
 
 import jaxvec
 from jaxvec._io import files
-from jaxvec.models.parts.softmax import Softmax
-from jaxvec.models.skip_thought import Network, SkipThought
 
 flags.DEFINE_string("workdir", None, "Where to keep the run.", required=True)
 flags.DEFINE_integer("documents", 4, "How many to hold out.")
@@ -27,14 +24,9 @@ flags.DEFINE_integer("documents", 4, "How many to hold out.")
 CANDIDATES, TRIALS = 100, 100
 
 
-def untrained(vectors: jaxvec.Vectors) -> jaxvec.Vectors:
-    assert vectors.trained
-    options = vectors.trained.options
-    network = Network(options["hidden"], options["dim"])
-    model = SkipThought(Softmax(np.ones(1)), len(vectors), network)
-    tables = model.initial_tables(options["dim"], options["seed"])
-    trained = vectors.trained._replace(array=tables.get)
-    return dataclasses.replace(vectors, matrix=tables["inputs"], trained=trained)
+def untrained(corpus: Path, options: dict[str, int]) -> jaxvec.Vectors:
+    trainer = jaxvec.Trainer(corpus, model="skip_thought", progress=False, **options)
+    return trainer.vectors(trainer.init())
 
 
 def accuracy(vectors: jaxvec.Vectors, documents: list[list[str]], **how: Any) -> float:
@@ -57,8 +49,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "text")).write_text("\n\n".join(documents[: -len(held)]), "utf-8")
         seconds, vectors = timed(jaxvec.train, path, FLAGS.workdir, model="skip_thought", **options)
+        start = untrained(path, options)
     print(f"Trained in {seconds:.0f} s.\n\n| Encoder | Next sentence |\n|---|--:|")
-    print(f"| Untrained | {accuracy(untrained(vectors), held):.3f} |")
+    print(f"| Untrained | {accuracy(start, held):.3f} |")
     print(f"| Trained | {accuracy(vectors, held):.3f} |")
 
 

@@ -7,7 +7,6 @@ Devices beyond the cores share them, which tells quality but not speed. `docs/sc
 results.
 """
 
-import functools
 import json
 import tempfile
 import time
@@ -25,6 +24,7 @@ from jaxvec.optimizers import OPTIMIZERS
 from jaxvec.runs import workdir
 from jaxvec.training import checkpoints, devices, placement, replicas
 from jaxvec.training.rounds import Layout
+from jaxvec.training.step import State
 
 flags.DEFINE_list("models", ["skipgram", "cbow", "glove"], "The models to run.")
 flags.DEFINE_list("devices", ["1", "8", "32"], "The counts to run them on.")
@@ -33,19 +33,22 @@ flags.DEFINE_integer("seed", 0, "Of every run.")
 
 def merging_seconds(folder: Path, count: int, optimizer: str) -> float:
     """Repeats all of a run's merges on its tables, with no training in between."""
-    state = checkpoints.restore(workdir.checkpoints_in(folder / owned.CHECKPOINTS)[0])
-    assert state
-    mesh, own = devices.cpu_mesh(count), PartitionSpec(replicas.AXIS)
-    carry: Any = placement.place(Layout(mesh, False, 0), state.tables)
-    specs: Any = {"in_specs": (own, own, PartitionSpec()), "out_specs": own, "check_vma": False}
-    mapped = jax.shard_map(
-        functools.partial(replicas.merge, OPTIMIZERS[optimizer]), mesh=mesh, **specs
-    )
-    merge = jax.jit(mapped, donate_argnums=(0, 1)).lower(*carry, np.int32(0)).compile()
+    last = checkpoints.restore(workdir.checkpoints_in(folder / owned.CHECKPOINTS)[0])
+    assert last
+    mesh, own, rule = devices.cpu_mesh(count), PartitionSpec(devices.AXIS), OPTIMIZERS[optimizer]
+    carry = placement.place(Layout(mesh, split=False), State(last.tables, {}, {}, {}))
+    pairs = {name: (carry.synced_tables[name], x) for name, x in carry.state.tables.items()}
+
+    def merged(pairs: dict[str, Any], slabs: jax.Array) -> dict[str, Any]:
+        return {name: replicas.merge_table(rule, *pair, slabs) for name, pair in pairs.items()}
+
+    specs: Any = {"in_specs": (own, PartitionSpec()), "out_specs": own, "check_vma": False}
+    mapped = jax.shard_map(merged, mesh=mesh, **specs)
+    merge = jax.jit(mapped, donate_argnums=0).lower(pairs, np.int32(0)).compile()
     began = time.perf_counter()
-    for done in range(1, state.round + 1):
-        slabs = replicas.slabs_due(done, done == state.round, OPTIMIZERS[optimizer])
-        carry = jax.block_until_ready(merge(*carry, np.int32(slabs)))
+    for done in range(1, last.round + 1):
+        slabs = replicas.slabs_due(done, done == last.round, rule)
+        pairs = jax.block_until_ready(merge(pairs, np.int32(slabs)))
     return time.perf_counter() - began
 
 

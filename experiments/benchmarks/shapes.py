@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from absl import flags
 from measuring import (
+    COUNTED,
     FLAGS,
     LONGEST_LINE,
     cost,
@@ -26,7 +27,6 @@ from measuring import (
 )
 
 import jaxvec
-from jaxvec.config.run import COUNTED
 from jaxvec.runs.config import Config
 
 Text = list[list[str]]

@@ -4,13 +4,14 @@
 """
 
 import jax
-import jax.numpy as jnp
 from jax import Array
+
+from jaxvec.losses import softplus
 
 
 def negative_sampling(positive: Array, weights: Array, negative: Array, *, negatives: int) -> Array:
-    noise = negatives * jax.nn.log_sigmoid(-negative).mean(-1, keepdims=True)
-    return -(weights * (jax.nn.log_sigmoid(positive) + noise)).sum(-1)
+    noise = negatives * softplus(negative).mean(-1, keepdims=True)
+    return (weights * (softplus(-positive) + noise)).sum(-1)
 
 
 def sampled_softmax(
@@ -23,4 +24,4 @@ def sampled_softmax(
 ) -> Array:
     positive = positive - positive_log_noise
     rest = jax.nn.logsumexp(negative - negative_log_noise, axis=-1, keepdims=True)
-    return (weights * (jnp.logaddexp(positive, rest) - positive)).sum(-1)
+    return (weights * softplus(rest - positive)).sum(-1)

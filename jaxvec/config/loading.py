@@ -34,7 +34,7 @@ def loaded(flag: str, value: Any, built_in: Collection[str]) -> Any:
     if not path.is_file():
         raise JaxvecError(f"--{flag} names {file}, and there is no such file.")
     if (found := _names_in(path, path.read_bytes()).get(name)) is None:
-        raise JaxvecError(f"--{flag} names {name}, and {file} defines no such name.")
+        raise JaxvecError(f"--{flag} names {name}, and {file} has no such function or object.")
     return found
 
 

@@ -49,7 +49,7 @@ class Rates(NamedTuple):
 
 PAIR_RATES = Rates(0.05, 0.42, 0.04, most=2, long=430)  # Where each center predicts its contexts.
 CELL_RATES = Rates(0.05, 0.15, 0.0364)  # For a squared error of which every cell has full weight.
-DENSE_RATE = 0.001
+_NETWORK_RATE = 0.001  # Adam's usual one.
 
 # The batch and the round, by objective. A replica's batch stays in its core's cache.
 _REPLICAS = {"negative": (512, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
@@ -132,6 +132,19 @@ def pair_rate(rates: Rates, data: Dataset, flags: Flags, damped: bool = False) -
         rate *= min(1, max(0.025 / rates.sgd, math.sqrt(100 / flags["dim"])))
         rate = min(rate, 1 / data.contexts_a_token)
     return rounded(rate)
+
+
+def dense_rate(dense: Mapping[str, Any], data: Dataset, flags: Flags) -> float:
+    """Adam's usual rate for a network. Scalars alone get one at which they move by about 0.5.
+
+    A scalar such as a temperature touches every score. It can always lower the next step's loss
+    by damping the tables' noise, and if it is let, it slows their learning down.
+    """
+    if any(each.ndim for each in dense.values()):
+        return _NETWORK_RATE
+    copies = flags["devices"] if flags["parallel"] == "replicas" else 1
+    steps = flags["epochs"] * data.items_trained / (flags["batch_size"] * copies)
+    return rounded(min(_NETWORK_RATE, 1 / steps))
 
 
 def round_up(value: float, multiple: int) -> int:

@@ -27,8 +27,8 @@ class Model(BaseModel):
     Attributes:
       constants: what `setup` has returned.
       ignores_zero_columns: whether the loss stays the same if the tables of width `dim` get more
-        columns of zeros. It does if they meet only in inner products. They are then padded to
-        whole registers, which a CPU scores a third faster.
+        columns of zeros. They are then padded to whole registers, which a CPU scores faster. If a
+        class does not say, they are padded if their rows go into nothing but `jaxvec.scores`.
       threaded: whether XLA should share a step's loops out between cores. With None it does so
         for the large steps of the exact mode.
     """

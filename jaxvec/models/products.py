@@ -5,6 +5,7 @@ left operand, and the other is half as fast, so the small matrix is transposed f
 """
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -12,6 +13,13 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxvec.errors import JaxvecError
+
+
+@dataclass(frozen=True)
+class OnlyScored:
+    """Rows with which nothing but `scores` works. They show whether a loss does more with them."""
+
+    rows: Array
 
 
 def scores(hidden: Array, outputs: Array) -> Array:
@@ -25,6 +33,8 @@ def scores(hidden: Array, outputs: Array) -> Array:
     Returns:
       [..., T, C] scores.
     """
+    if isinstance(hidden, OnlyScored) and isinstance(outputs, OnlyScored):
+        hidden, outputs = hidden.rows, outputs.rows
     hidden, outputs = jnp.asarray(hidden), jnp.asarray(outputs)
     if min(hidden.ndim, outputs.ndim) < 2 or hidden.shape[-1] != outputs.shape[-1]:
         raise JaxvecError(

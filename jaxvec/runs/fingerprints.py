@@ -34,14 +34,13 @@ class Fingerprint:
         self._config, self._trainer = config, functools.cache(trainer)
         schedule = config.optimizer.schedule
         self._loss, self._schedule = config.user_loss, schedule if callable(schedule) else None
+        self._general_program = self._general() if self._loss or self._schedule else None
 
     @functools.cached_property
     def sha256(self) -> str:
         """It changes when what the code computes does, whatever its names and comments are."""
         with compiling.fresh_traces(), devices.on_host():
-            parts = (
-                [compiling.digest(self._general_program)] if self._loss or self._schedule else []
-            )
+            parts = [compiling.digest(self._general_program)] if self._general_program else []
             if any(map(self._config.is_users, _TRACED_PLUGS)):
                 parts += [each for each, _ in self._plugs]
         return parts[0] if len(parts) == 1 else _digest("".join(parts).encode())
@@ -56,9 +55,10 @@ class Fingerprint:
                 values.append(plug_checks.schedule_values(self._schedule, np.linspace(0, 1, 11)))
             if self._loss:  # It may branch on the run's own numbers of negatives.
                 sizes = plug_checks.loss_sizes(self._trainer().config)
-                program = self._program(None, sizes)
-                facts["loss_sha256"] = compiling.digest(program)
-                values.append(compiling.compiled(program, {}, None)(*_made_up_scores(sizes)))
+                facts["loss_sha256"] = compiling.digest(self._program(None, sizes))
+                values.append(
+                    plug_checks.run_once(self._function(None, sizes), *_made_up_scores(sizes))
+                )
         sums = [float(np.abs(each).sum(dtype=np.float64)) for each in jax.tree.leaves(values)]
         return facts | {"functions_sample": [each if np.isfinite(each) else None for each in sums]}
 
@@ -75,12 +75,12 @@ class Fingerprint:
         # Before format 6 there was only a digest, of a program with another gradient of logaddexp.
         first = [*record.get("earlier_runtimes", []), record.get("runtime", {})][0]
         comparable = first.get("versions", {}).get("jax") == jax.__version__
-        if digests and comparable and "log_plus_one" not in self._general_program.as_text():
+        text = self._general_program.as_text() if self._general_program else ""
+        if digests and comparable and "log_plus_one" not in text:
             return False
         return None
 
-    @functools.cached_property
-    def _general_program(self) -> jax.stages.Lowered:
+    def _general(self) -> jax.stages.Lowered:
         """The loss and the schedule at sizes that suit most, or else at the run's own."""
         if self._schedule:
             plug_checks.schedule_values(self._schedule, np.zeros(1))
@@ -91,6 +91,10 @@ class Fingerprint:
         return self._program(self._schedule, Sizes(1, draws))
 
     def _program(self, schedule: Callable | None, sizes: Sizes) -> jax.stages.Lowered:
+        with compiling.fresh_traces(), devices.on_host():
+            return jax.jit(self._function(schedule, sizes)).lower(*_made_up_scores(sizes))
+
+    def _function(self, schedule: Callable | None, sizes: Sizes) -> Callable:
         loss, on_counts = self._loss, self._config.prototype.data == "cooccurrence"
 
         def traced(positive: Array, negative: Array, other: Array, number: Array) -> Any:
@@ -102,11 +106,7 @@ class Fingerprint:
             learned = loss and jax.value_and_grad(total, (0, 1))(positive, negative)
             return learned, schedule and schedule(number)
 
-        shapes = (
-            jax.ShapeDtypeStruct(np.shape(each), "float32") for each in _made_up_scores(sizes)
-        )
-        with compiling.fresh_traces(), devices.on_host():
-            return jax.jit(traced).trace(*shapes).lower()
+        return traced
 
     @functools.cached_property
     def _plugs(self) -> list[tuple[str, Callable[[], Any]]]:
@@ -117,7 +117,8 @@ class Fingerprint:
         trainer = self._trainer()
         learner, structure = trainer.learner, trainer.learner.structure
         if config.is_users("model") or config.is_users("sampler"):
-            found.append(self._model_part(trainer))
+            with trainer.traces():
+                found.append(self._model_part(trainer))
         trials = []
         if isinstance(own := learner.rule.optimizer, LazyOptax):
             trials.append((own.optax, plug_checks.made_up_rows(own.optax, structure.tables)))
@@ -127,8 +128,10 @@ class Fingerprint:
         ):
             trials.append((learner.rule.dense_optimizer, model_checks.made_up_leaves(structure)[1]))
         for optimizer, params in trials:
-            program = jax.jit(functools.partial(_optax_directions, optimizer)).lower(params)
-            found.append((compiling.digest(program), functools.partial(_run, program, params)))
+            program = compiling.lower(functools.partial(_optax_directions, optimizer), params)
+            found.append(
+                (compiling.digest(program), functools.partial(compiling.run_once, program, params))
+            )
         return found
 
     def _model_part(self, trainer: Trainer) -> tuple[str, Callable[[], Any]]:
@@ -152,10 +155,6 @@ def is_traced_as_now(record: Mapping[str, Any]) -> bool:
 
 def _optax_directions(optimizer: Any, params: Any) -> Any:
     return plug_checks.tried_optax(optimizer, params)[0]
-
-
-def _run(program: jax.stages.Lowered, *arguments: Any) -> Any:
-    return compiling.compiled(program, {}, None)(*arguments)
 
 
 def _made_up_scores(sizes: Sizes) -> list[np.ndarray]:

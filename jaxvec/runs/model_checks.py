@@ -2,6 +2,8 @@
 
 import functools
 import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -13,6 +15,7 @@ from jaxvec._io import owned
 from jaxvec.data.batches import Batch
 from jaxvec.data.datasets import CellDataset, Dataset, DocumentDataset, SentenceDataset
 from jaxvec.errors import JaxvecError
+from jaxvec.models.products import OnlyScored
 from jaxvec.training import compiling, sparse
 from jaxvec.training.learner import Learner, prepared
 from jaxvec.training.params import Params, Structure, Table, is_table
@@ -130,11 +133,11 @@ def program(learner: Learner, data: Dataset, leaves: Leaves) -> tuple[jax.stages
     """The loss and its gradients on made-up tiles, and a function that runs that."""
     learner = learner.replace(rule=None)
     arrays, tiles = jax.tree.leaves(learner), made_up_tiles(learner, data)
-    lowered = jax.jit(functools.partial(_tried, learner)).lower(arrays, leaves, tiles)
+    lowered = compiling.lower(functools.partial(_tried, learner), arrays, leaves, tiles)
 
     def run(leaves: Leaves, scale: Any = 1) -> dict[str, Any]:
         own = tiles.replace(weights=np.float32(tiles.weights * scale))
-        return jax.device_get(compiling.compiled(lowered, {}, None)(arrays, leaves, own))
+        return compiling.run_once(lowered, arrays, leaves, own)
 
     return lowered, run
 
@@ -192,17 +195,44 @@ def _check_result(model: Any, params: Params, words: int) -> None:
 
 def is_linear_in_weights(learner: Learner, data: Dataset, start: Leaves) -> bool:
     """Whether the loss is a weighted sum over contexts. Only then may tiles cut windows apart."""
-    tiles = made_up_tiles(learner, data)
 
-    def losses(weights: Array, leaves: Leaves) -> Array:
-        batch = _batch(learner, tiles.replace(weights=weights, center_weights=weights.sum(-1)))
-        return jnp.sum(learner.model.loss(learner.structure.plain(*leaves), batch))
+    def transposed(tiles: Batch, params: Params) -> Any:
+        def total(weights: Array) -> Array:
+            batch = _batch(learner, tiles.replace(weights=weights, center_weights=weights.sum(-1)))
+            return jnp.sum(learner.model.loss(params, batch))
 
-    def transposed(weights: Array, leaves: Leaves) -> Any:
-        return jax.linear_transpose(lambda each: losses(each, leaves), weights)(jnp.float32(1))
+        return jax.linear_transpose(total, tiles.weights)(jnp.float32(1))
 
+    return _traces(transposed, made_up_tiles(learner, data), learner.structure.plain(*start))
+
+
+@dataclass(frozen=True)
+class _OnlyScoredTable:
+    values: Array
+
+    def __getitem__(self, ids: Array) -> OnlyScored:
+        return OnlyScored(self.values[jnp.asarray(ids)])
+
+
+def only_scores(learner: Learner, data: Dataset, start: Leaves, names: Collection[str]) -> bool:
+    """Whether the rows of these tables meet nothing but each other, in `jaxvec.scores`."""
+    structure = learner.structure
+
+    def losses(tiles: Batch, tables: dict[str, Array], dense: dict[str, Array]) -> Array:
+        own = {
+            name: _OnlyScoredTable(values)
+            if name in names
+            else values.reshape(structure.shape(name))
+            for name, values in tables.items()
+        }
+        return learner.model.loss(structure.join(own | dense), _batch(learner, tiles))
+
+    return _traces(losses, made_up_tiles(learner, data), *start)
+
+
+def _traces(function: Callable, *arguments: Any) -> bool:
     try:
-        jax.eval_shape(transposed, tiles.weights, start)
-    except Exception:  # JAX has many ways to say so. A mistake in the model is named by `check`.
+        jax.eval_shape(function, *arguments)
+    except Exception:  # JAX has many ways to refuse. A mistake in the model is named by `check`.
         return False
     return True

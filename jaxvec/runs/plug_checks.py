@@ -42,7 +42,7 @@ def loss_sizes(config: Config) -> Sizes:
 
 def run_once(function: Callable, *arguments: Any) -> Any:
     """Compiles `function` as it is now, unless the same program was compiled before."""
-    return compiling.compiled(jax.jit(function).lower(*arguments), {}, None)(*arguments)
+    return compiling.run_once(compiling.lower(function, *arguments), *arguments)
 
 
 def tried_loss(

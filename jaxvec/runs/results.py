@@ -1,6 +1,7 @@
 """Turns what a model gives into the `Vectors` of a run."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,15 @@ def vectors_of(
     options = {
         name: value for name, value in run.config.applicable().items() if name not in RUNTIME
     }
-    trained = Trained(options, arrays.get, source.phrases, lambda: list(history), lambda: params)
+    trained = Trained(
+        options, arrays.get, source.phrases, partial(list, history), partial(_same, params)
+    )
     return Vectors.unchecked(words, arrays["vectors"], run.tokenizer, trained)
+
+
+def _same(params: Any) -> Any:
+    """Unlike a lambda, this lets a process pool send the vectors back."""
+    return params
 
 
 def _with_absent_words(

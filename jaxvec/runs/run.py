@@ -65,24 +65,29 @@ def perform(
 
 
 def _in_workdir(run: Run, corpus: Source | Cooccurrence, planned: Record | None) -> Vectors:
-    given, trainer = record.options_of(run.config, run.inapplicable), None
+    given = record.options_of(run.config, run.inapplicable)
+    trainer: Any = None
     if before := workdir.standing(run.folder) if run.folder else None:
         assert run.folder
         record.refuse_other_options(run.folder, before, given, run.config)
+    fingerprint = None
+    if run.config.has_user_code and (run.folder or run.config.hosts.several):
+        from jaxvec.runs.fingerprints import Fingerprint
+
+        fingerprint = Fingerprint(
+            run.config, lambda: trainer
+        )  # A broken loss fails before reading.
     source = run.read(corpus)
     inputs = {"init_sha256": run.pretrained and run.pretrained.digest(), "functions_sha256": None}
     finished = bool(before and run.folder and stored.finished(run.folder))
-    given_config, run = run.config, _as_it_began(run, before, source, inputs) if before else run
+    run = _as_it_began(run, before, source, inputs) if before else run
 
     if run.config.prototype.trained and (run.config.has_user_code or not finished):
         from jaxvec.runs.trainer import Trainer
 
         trainer = Trainer.of(run, source)
         run = trainer.run
-    if trainer and run.config.has_user_code and (run.folder or run.config.hosts.several):
-        from jaxvec.runs.fingerprints import Fingerprint
-
-        fingerprint = Fingerprint(given_config, lambda: trainer)
+    if fingerprint:
         inputs |= fingerprint.facts
         if before:
             _refuse_other_code(run, fingerprint.matches(before), finished)

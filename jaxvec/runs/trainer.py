@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import jax
@@ -26,7 +27,7 @@ from jaxvec.runs.reading import Run
 from jaxvec.training import compiling, devices, sharding
 from jaxvec.training.learner import Chunk, Learner, Static, own_share
 from jaxvec.training.params import Params, Structure
-from jaxvec.training.step import State, besides_tables, with_scratch
+from jaxvec.training.step import State, besides_tables, step, with_scratch
 from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.space import Vectors
 
@@ -69,7 +70,8 @@ class Trainer:
         config = plugs.with_sample(run.config, source.tokens)
         self.source, self.run = source, run
         self.data = plugs.dataset(config, counts.if_needed(config, source))
-        with compiling.fresh_traces(config.has_user_code), devices.on_host():
+        self._traces_key = object() if config.has_user_code else None
+        with self.traces(), devices.on_host():
             self._resolve(config)
             if config.is_users("model"):  # Only now is it known how large it is, and what it needs.
                 entries = sum(map(np.prod, self.learner.structure.shapes))
@@ -80,6 +82,7 @@ class Trainer:
                     self._resolve(config.replace(halo=True), entries)
                 elif entries > 1.1 * self._entries:
                     self._resolve(config, entries)
+            self.padding = self._padding()
             plug_checks.check(self.config, self.learner)
             if config.is_users("model") or callable(config.plug("sampler")):
                 model_checks.check(self.learner, self.data, self._start)
@@ -98,7 +101,7 @@ class Trainer:
             *sizes[:2],
         )
         chosen = _configured(config).automatic(data, config.applicable())
-        dense_rate = chosen.pop("dense_learning_rate", automatic.DENSE_RATE)
+        dense_rate = chosen.pop("dense_learning_rate", None)
         if callable(config.plug("optimizer")) and config.optimizer.learning_rate is None:
             raise JaxvecError(
                 "This --optimizer is a function of the rate. Give --learning_rate too."
@@ -108,10 +111,11 @@ class Trainer:
         self.model = model.with_constants(model.setup(data))
         params = self.initial_params(config.optimizer.seed)
         structure = Structure.of(params)
-        if len(structure.tables) < len(structure.names):
+        self._start: Any = structure.split(params)
+        if dense := self._start[1]:
+            dense_rate = dense_rate or automatic.dense_rate(dense, data, config.applicable())
             config = plugs.with_dense_optimizer(config, dense_rate)
         self.run = self.run._replace(config=config)
-        self._start: Any = structure.split(params)
         self.learner = Learner(
             Static(model) if config.has_user_code else Static(model, model),
             self.model.constants,
@@ -119,6 +123,10 @@ class Trainer:
             plugs.batcher(config, data),
             plugs.update_rule(config, structure),
         )
+
+    def traces(self) -> AbstractContextManager:
+        """Within this, JAX uses no trace of a user's code from before this trainer was made."""
+        return compiling.traces_of(self._traces_key)
 
     @property
     def config(self) -> Config:
@@ -134,17 +142,25 @@ class Trainer:
         small_steps = runtime.parallel == "replicas" if threaded is None else not threaded
         return devices.compiler_options(runtime.deterministic, small_steps)
 
-    @property
-    def padding(self) -> dict[str, int]:
+    def _padding(self) -> dict[str, int]:
         """The columns of zeros that each table gets on a device that holds it whole."""
         structure, dim = self.learner.structure, self.config.model.dim
-        padded = self.model.ignores_zero_columns and self.config.runtime.parallel == "replicas"
         wide = [name for name in sorted(structure.tables) if structure.shape(name)[1:] == (dim,)]
+        if self.config.runtime.parallel != "replicas" or not dim % _LANES:
+            return {}
+        # A user's subclass of a built-in model may do more with the rows than that does.
+        padded = (
+            vars(type(self.model)).get("ignores_zero_columns")
+            if self.config.is_users("model")
+            else self.model.ignores_zero_columns
+        )
+        if padded is None:
+            padded = model_checks.only_scores(self.learner, self.data, self._start, wide)
         return dict.fromkeys(wide if padded else (), -dim % _LANES)
 
     def initial_params(self, seed: int) -> Params:
         """What the model's `init` gives for this seed, on the host."""
-        with devices.on_host():
+        with self.traces(), devices.on_host():
             vocabulary, dim = self.data.vocabulary, self.config.model.dim
             return model_checks.on_host(self.model.init(jax.random.key(seed), vocabulary, dim))
 
@@ -227,8 +243,11 @@ class Trainer:
         """
         if axis_name and self.config.runtime.parallel != "exact":
             raise JaxvecError('For a step under pmap, give the Trainer parallel="exact".')
-        with compiling.fresh_traces(self.config.has_user_code):
-            state, metrics = self.learner.step(state, own_share(batch, axis_name), True, axis_name)
+        learner, batch = self.learner, own_share(batch, axis_name)
+        with self.traces():
+            state, metrics = step(
+                learner.model, learner.structure, learner.rule, state, batch, True, axis_name
+            )
         loss, weight, _ = sharding.total(metrics, axis_name)
         return state, loss / jnp.maximum(weight, 1e-30)
 

@@ -10,7 +10,7 @@ from jaxvec.downstream import sentences
 from jaxvec.evaluation import outcomes, scores
 from jaxvec.runs import counts
 from jaxvec.runs.trainer import Trainer
-from jaxvec.training import compiling, held_out
+from jaxvec.training import held_out
 from jaxvec.vectors.space import Vectors
 
 Scores = dict[str, float | None]
@@ -30,9 +30,7 @@ def scorer(trainer: Trainer) -> Callable[[Vectors], Scores]:
     def score(vectors: Vectors) -> Scores:
         values: Scores = {}
         if chunking:
-            with compiling.traces_of(
-                trainer.learner.static_model.key if config.has_user_code else None
-            ):
+            with trainer.traces():
                 values["held_out_loss"] = held_out.mean_loss(
                     trainer.learner, vectors.params, chunking
                 )

@@ -6,7 +6,8 @@ the traces of the functions that it has seen, with the values that they read at 
 
 import functools
 import hashlib
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import jax
@@ -15,14 +16,14 @@ import numpy as np
 _TRACES = jax.make_user_context()  # JAX keeps traces apart for each value of this.
 
 
-def fresh_traces(needed: bool = True) -> AbstractContextManager:
-    """Within this, JAX uses no trace from before."""
-    return _TRACES(object()) if needed else nullcontext()
-
-
 def traces_of(key: object) -> AbstractContextManager:
     """Within this, JAX uses only the traces that it has made under the same key."""
     return _TRACES(key)
+
+
+def fresh_traces() -> AbstractContextManager:
+    """Within this, JAX uses no trace from before."""
+    return traces_of(object())
 
 
 def digest(lowered: jax.stages.Lowered) -> str:
@@ -35,17 +36,31 @@ def digest(lowered: jax.stages.Lowered) -> str:
     return hashed.hexdigest()
 
 
+def lower(function: Callable, *arguments: Any) -> jax.stages.Lowered:
+    """Keeps the unused arguments, so that the program's text says which are the used ones."""
+    return jax.jit(function, keep_unused=True).lower(*arguments)
+
+
 def compiled(lowered: jax.stages.Lowered, options: dict[str, Any], devices: Any) -> Any:
-    """The executable of a fresh trace. Trials of a sweep often have the same."""
-    text = lowered.as_text()
-    if "callback" in text:  # Python's functions are not in the text.
+    """The executable of a fresh trace that has kept its unused arguments.
+
+    Trials of a sweep often have the same, and then share it.
+    """
+    if "callback" in lowered.as_text():  # Python's functions are not in the text.
         return lowered.compile(options)
-    held = _slot(digest(lowered), lowered.in_tree, str(options), devices)
+    held = _slot(digest(lowered), lowered.in_tree, lowered.out_tree, str(options), devices)
     if not held:
         held.append(lowered.compile(options))
     return held[0]
 
 
-@functools.lru_cache(16)
+def run_once(lowered: jax.stages.Lowered, *arguments: Any) -> Any:
+    """Runs a small program on the host. That takes less time than to optimise it would."""
+    return jax.device_get(
+        compiled(lowered, {"xla_backend_optimization_level": 0}, None)(*arguments)
+    )
+
+
+@functools.lru_cache(32)
 def _slot(*key: object) -> list[Any]:
     return []

@@ -7,6 +7,7 @@ random follows from the epoch and the place in the line, so no other line matter
 import functools
 import math
 from collections.abc import Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import jax
@@ -117,12 +118,12 @@ def _learn(
         with compiling.fresh_traces():
             return model.loss({**frozen, **params}, batch)
 
+    partly_frozen: Any = SimpleNamespace(loss=loss, project=model.project)
+
     def one(index: Array, state: State) -> State:
         make = functools.partial(jax.vmap(alone), spans[index], lines[index], ranks[index])
         batch = step.only_if(index < steps, make)  # In memory, as in training.
         batch = batch.replace(shared=batcher.shared(fold_in(epoch, index), progress))
-        return step.step(loss, model.project, learner.structure, learner.rule, state, batch, False)[
-            0
-        ]
+        return step.step(partly_frozen, learner.structure, learner.rule, state, batch, False)[0]
 
     return jax.lax.fori_loop(0, steps, one, step.with_scratch(state))._replace(scratch=None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,21 +12,9 @@ from jax import Array
 from jaxvec.data.batches import Batch, Batcher
 from jaxvec.data.randomness import fold_in
 from jaxvec.errors import JaxvecError
-from jaxvec.training.params import Params, Structure
+from jaxvec.training.params import Structure
 from jaxvec.training.sharding import own_tiles
-from jaxvec.training.step import Metrics, State, UpdateRule, only_if, step
-
-
-class Trainable(Protocol):
-    """What training needs of a `jaxvec.Model`."""
-
-    def with_constants(self, constants: Any) -> Self: ...
-
-    def prepare(self, batch: Batch) -> Batch: ...
-
-    def loss(self, params: Params, batch: Batch) -> Array: ...
-
-    def project(self, name: str, rows: Array) -> Array: ...
+from jaxvec.training.step import Trainable, UpdateRule, only_if
 
 
 @dataclass(frozen=True)
@@ -49,14 +37,6 @@ class Learner(struct.PyTreeNode):
     @property
     def model(self) -> Trainable:
         return self.static_model.value.with_constants(self.constants)
-
-    def step(
-        self, state: State, batch: Batch, measure: Array | bool, axis_name: str | None = None
-    ) -> tuple[State, Metrics]:
-        model = self.model
-        return step(
-            model.loss, model.project, self.structure, self.rule, state, batch, measure, axis_name
-        )
 
 
 class Chunk(struct.PyTreeNode):

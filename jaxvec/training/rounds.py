@@ -12,7 +12,7 @@ from jaxvec.data.randomness import fold_in
 from jaxvec.training import replicas
 from jaxvec.training.devices import AXIS
 from jaxvec.training.learner import Chunk, Learner
-from jaxvec.training.step import Metrics, State, TableState, besides_tables, with_scratch
+from jaxvec.training.step import Metrics, State, TableState, besides_tables, step, with_scratch
 
 # An accelerator waits for its host at every branch, the loop's own too. So it runs this many steps
 # in a straight line. Those past the chunk's end have only empty tiles, and change nothing.
@@ -67,9 +67,12 @@ def _train_chunk(
         state, total = carry
         for offset in range(straight):
             index = turn * straight + offset
+            batch, model = chunk.batch(index, axis_name), learner.model
             due = index % at.measure_every == 0
             measure = due if layout.on_cpu else not offset
-            state, metrics = learner.step(state, chunk.batch(index, axis_name), measure, axis_name)
+            state, metrics = step(
+                model, learner.structure, learner.rule, state, batch, measure, axis_name
+            )
             total += due * jnp.stack(metrics).astype(total.dtype)
         return state, total
 
@@ -104,4 +107,5 @@ def round_on(layout: Layout, learner_tree: Any) -> jax.stages.Wrapped:
 
     same, own = PartitionSpec(), PartitionSpec(AXIS)
     specs: Any = {"in_specs": (same, own, own, own), "out_specs": (own, same), "check_vma": False}
-    return jax.jit(jax.shard_map(flat_round, mesh=layout.mesh, **specs), donate_argnums=1)
+    mapped = jax.shard_map(flat_round, mesh=layout.mesh, **specs)
+    return jax.jit(mapped, donate_argnums=1, keep_unused=True)

@@ -5,12 +5,14 @@ asks for, and notes their ids. The second time it hands those rows out again, wh
 a function of the rows alone. XLA drops the rest of the first trace, so that costs no time.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, NoReturn
 
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.extend.core import get_opaque_trace_state
 from jax.typing import ArrayLike
 
 from jaxvec.errors import JaxvecError
@@ -101,13 +103,16 @@ def trace(
         }
         try:
             return loss(structure.join({**views, **dense}))
-        except TypeError as error:  # As when a table is an argument of a jitted function.
-            if TableView.__name__ not in str(error):
+        except (
+            TypeError,
+            ValueError,
+        ) as error:  # As when a table is an argument of a jitted function.
+            if not re.search(f"{TableView.__name__}|__jax_array__", str(error)):
                 raise
             raise JaxvecError(f"The loss hands a whole table to a function. {_LOOK_UP}") from error
 
     def noting(name: str, lookup: Lookup) -> Array:
-        if jax.core.get_opaque_trace_state() != outer_trace:
+        if get_opaque_trace_state() != outer_trace:
             raise JaxvecError(
                 f"The table {name!r} is looked up inside jax.vmap, jax.jit, lax.scan or the like. "
                 "Look the rows up before that, and pass them in."
@@ -121,7 +126,7 @@ def trace(
         waiting = {name: iter(each) for name, each in rows.items()}
         return run(lambda name, _: next(waiting[name]), dense)
 
-    outer_trace = jax.core.get_opaque_trace_state()
+    outer_trace = get_opaque_trace_state()
     run(noting, dense)
     return Traced(lookups, rows, of_rows)
 

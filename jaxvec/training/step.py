@@ -1,7 +1,7 @@
 """The one step of every trained model: look rows up, differentiate, and add the updates."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, Self
 
 import jax
 import jax.numpy as jnp
@@ -20,6 +20,18 @@ _IN_BOUNDS: Any = {"mode": "promise_in_bounds"}
 _USES_A_UNIT = 4  # Examples whose gradients are taken to add up to a length of 1.
 
 Project = Callable[[str, Array], Array]
+
+
+class Trainable(Protocol):
+    """What training needs of a `jaxvec.Model`."""
+
+    def with_constants(self, constants: Any) -> Self: ...
+
+    def prepare(self, batch: Batch) -> Batch: ...
+
+    def loss(self, params: Params, batch: Batch) -> Array: ...
+
+    def project(self, name: str, rows: Array) -> Array: ...
 
 
 class TableState(NamedTuple):
@@ -82,8 +94,7 @@ def with_scratch(state: State) -> State:
 
 
 def step(
-    loss: Callable[[Params, Batch], Array],
-    project: Project,
+    model: Trainable,
     structure: Structure,
     rule: UpdateRule,
     state: State,
@@ -94,8 +105,7 @@ def step(
     """One update on a batch.
 
     Args:
-      loss: the model's, with one value for each center.
-      project: the model's, for rows that have moved.
+      model: its `loss` is differentiated, and its `project` gets the rows that have moved.
       structure: of the model's parameters.
       rule: the optimisers and their rates.
       state: with its scratch.
@@ -112,7 +122,7 @@ def step(
         for name, table in state.tables.items()
     }
     traced = sparse.trace(
-        lambda params: sparse.summed(loss(params, batch), batch.center_weights),
+        lambda params: sparse.summed(model.loss(params, batch), batch.center_weights),
         structure if axis_name else _as_held(structure, columns),
         state.dense,
         lambda name, lookup: columns[name].gather(state.tables[name].values, lookup),
@@ -129,7 +139,7 @@ def step(
                 rule, rate, state, name, columns[name], lookups, grads
             )
             values = projected(
-                project, structure, name, columns[name], state.tables[name].values, ids
+                model.project, structure, name, columns[name], state.tables[name].values, ids
             )
             state.tables[name] = state.tables[name]._replace(values=values)
             norms += own_norms
@@ -144,9 +154,10 @@ def step(
 
 def only_if(condition: Array | bool, make: Callable[[], Any]) -> Any:
     """`make()`, or zeros in its shape. A Python bool leaves no branch in the program."""
+    make = jax.jit(make, inline=True)  # So that it is traced once, for its shape too.
 
     def zeros() -> Any:
-        return jax.tree.map(jnp.zeros_like, jax.eval_shape(make))
+        return jax.tree.map(jnp.zeros_like, make.eval_shape())
 
     if isinstance(condition, bool):
         return make() if condition else zeros()
@@ -181,19 +192,24 @@ def _update_table(
         parts, grads = [jnp.arange(len(values))], [_dense_sum(values, lookups, grads)]
     ids, cuts = jnp.concatenate(parts), np.cumsum([len(part) for part in parts[:-1]], dtype=int)
 
-    rows = Rows(name, ids, jnp.concatenate(grads), values, columns)
-    joined, new = rule.optimizer.update(rows, OptimizerState(by_row, state.counters[name], places))
-    directions = grads if joined is rows.grads else jnp.split(joined, cuts)  # SGD needs no copy.
-    norms = jnp.concatenate([jnp.sqrt(columns.row_sums(each * each)) for each in directions])
+    def squared_norms(vectors: list[Array]) -> Array:
+        return jnp.concatenate([columns.row_sums(each * each) for each in vectors])
+
+    rows = Rows(name, ids, jnp.concatenate(grads), squared_norms(grads), values, columns)
+    before = OptimizerState(by_row, state.counters[name], places)
+    (vectors, scales), new = rule.optimizer.update(rows, before)
+    # The lookups' gradients are joined only if the optimiser needs that, since it is a copy.
+    directions = grads if vectors is None else jnp.split(vectors, cuts)
+    norms = scales * jnp.sqrt(rows.squared_norms if vectors is None else squared_norms(directions))
 
     # Summed updates overshoot on frequent rows, so their norms may add up to `max_move` only.
     if uses:  # That gradient arrives summed. Estimate its parts' norms from the expected uses.
         rates = jnp.minimum(rate, rule.max_move / jnp.maximum(norms, sum(uses) / _USES_A_UNIT))
-        values -= rates.astype(values.dtype)[:, None] * directions[0]
+        values -= (scales * rates).astype(values.dtype)[:, None] * directions[0]
     else:
         scratch = scratch.at[ids].add(norms, **_IN_BOUNDS)
         rates = jnp.minimum(rate, rule.max_move / scratch.at[ids].get(**_IN_BOUNDS))
-        rates = rates.astype(values.dtype)
+        rates = (scales * rates).astype(values.dtype)
         for part, direction, capped in zip(parts, directions, jnp.split(rates, cuts), strict=True):
             values = values.at[part].add(-capped[:, None] * direction, **_IN_BOUNDS)
         # Zeros that depend on the read above, or XLA would copy the scratch to keep that read safe.

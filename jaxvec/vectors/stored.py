@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,12 +38,7 @@ def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
     results = Results(path, record)
     words, stored = results.json(owned.WORDS), record["options"]
     stored = stored | {"loss": stored["loss"] if stored.get("loss") in BUILT_IN else loss}
-    folder = path.absolute()
-
-    def history() -> list[dict[str, Any]]:
-        metrics = results.path(owned.METRICS) or folder / owned.METRICS
-        return merged_history(read_rows(metrics), read_rows(folder / owned.SCORES))
-
+    history = partial(_history, path.absolute(), results)
     phrases = results.json(owned.PHRASES) or ()
     trained = Trained(stored, results.array, phrases, history, results.params)
     matrix = results.array("vectors", len(words))
@@ -63,6 +59,11 @@ def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
     if chosen.table != "context":
         matrix = vectors.matrix - matrix if summed else vectors.matrix + matrix
     return Vectors.unchecked(vectors.words, matrix, vectors.tokenizer, trained.of_text())
+
+
+def _history(folder: Path, results: Results) -> list[dict[str, Any]]:
+    metrics = results.path(owned.METRICS) or folder / owned.METRICS
+    return merged_history(read_rows(metrics), read_rows(folder / owned.SCORES))
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:

@@ -1,3 +1,4 @@
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -19,6 +20,6 @@ def test_every_cell_is_in_one_batch_an_epoch(size, shares, monkeypatch):
     for chunk in range(feed.chunks):
         loaded = tiling.prepare(jnp.vstack([read(chunk, share) for share in range(shares)]), 0)
         for step in range(int(loaded.steps) + 1):
-            words, contexts, values = map(np.asarray, tiling.tiles(loaded, step))
-            np.add.at(seen, (words[:, None], contexts), values)
+            batch = jax.device_get(tiling.tiles(loaded, step))
+            np.add.at(seen, (batch.centers, batch.contexts), (batch.counts * batch.weights)[:, 0])
     np.testing.assert_allclose(seen, counts.matrix.toarray(), rtol=1e-6)

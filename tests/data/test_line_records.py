@@ -20,7 +20,8 @@ def test_aligned_tiles_hold_every_token_once_under_its_own_line(monkeypatch, len
     for chunk in feed.epoch(0, 0):
         kept = prepare(tiling, chunk, 0)
         for step in range(kept.steps):
-            centers, _, _, lines = map(np.asarray, cut(tiling, kept, step))
+            batch = jax.device_get(cut(tiling, kept, step))
+            centers, lines = batch.centers, batch.segment_ids
             assert ((lines < 0) | ((lines == centers) & (lines == lines[:, :1]))).all()
             seen.update(centers[lines >= 0].tolist())
     assert seen == dict(enumerate(lengths))

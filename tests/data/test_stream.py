@@ -59,3 +59,16 @@ def test_the_seed_decides():
 def test_refuses_options_of_training():
     with pytest.raises(jaxvec.JaxvecError, match="dim does not apply"):
         jaxvec.batches(LINES, dim=5)
+
+
+def test_shuffled_pairs_are_the_same_pairs_in_no_order():
+    def rows(**options):
+        stream = jaxvec.batches(
+            [range(1000)] * 5, batch_size=64, **PLAIN | {"epochs": 2}, **options
+        )
+        return np.concatenate([np.column_stack(batch) for batch in stream])
+
+    plain, shuffled = rows(), rows(shuffle=True)
+    assert sorted(plain.tolist()) == sorted(shuffled.tolist())
+    assert np.mean(np.diff(plain[:, 0]) == 0) > 0.7 and np.mean(np.diff(shuffled[:, 0]) == 0) < 0.01
+    np.testing.assert_array_equal(rows(shuffle=True), shuffled)

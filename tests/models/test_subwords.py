@@ -29,17 +29,17 @@ def test_shared_packed_rows_sum_and_move_as_a_row_for_each_bucket_would(pooled):
         rng.random((len(grams.weights), 3)),
     )
     inputs, own = rng.permuted(np.tile(np.arange(9), (4, 1)), axis=1), rng.random((4, 9, 3))
-    rows, bags = jax.jit(Subwords.batch)(subwords, inputs, 0)
+    bags = jax.jit(Subwords.bags)(subwords, inputs, 0)
 
     def summed(table):
-        return subwords.sums(jax.numpy.array(own), table[rows], bags)
+        return bags.sums(jax.numpy.array(own), table[bags.rows])
 
     plain, (sums, sizes) = counts[inputs][..., grams.buckets], jax.jit(summed)(table)
     assert len(table) < len(grams.buckets)
-    np.testing.assert_allclose(sums, own + plain @ grams.of_buckets(table), 1e-5)
+    np.testing.assert_allclose(sums, own + plain @ subwords.of_buckets(table), 1e-5)
     np.testing.assert_allclose(sizes[..., 0], 1 + plain.sum(-1), 1e-5)
     moves = jax.jit(jax.grad(lambda table: summed(table)[0].sum()))(table)
-    np.testing.assert_allclose(grams.of_buckets(moves)[:, 0], plain.sum((0, 1)), 1e-5)
+    np.testing.assert_allclose(subwords.of_buckets(moves)[:, 0], plain.sum((0, 1)), 1e-5)
 
 
 @pytest.mark.parametrize("more", [{}, {"model": "cbow", "devices": 2, "parallel": "exact"}])
@@ -63,9 +63,9 @@ def test_where_slots_run_out_every_n_gram_keeps_its_expected_weight():
     subwords, inputs = Subwords.of(grams, frequencies, True), np.array([[1, 2, 0, 2, 1, 2, 2, 1]])
 
     def summed(key):
-        rows, bags = subwords.batch(inputs, key)
+        bags = subwords.bags(inputs, key)
         unit = jax.numpy.eye(len(grams.weights))
-        return subwords.sums(jax.numpy.zeros((*inputs.shape, len(unit))), unit[rows], bags)[0][0]
+        return bags.sums(jax.numpy.zeros((*inputs.shape, len(unit))), unit[bags.rows])[0][0]
 
     draws = jax.jit(jax.vmap(summed))(np.arange(8000))
     assert draws.std(0).max() > 0.3  # So they do run out.

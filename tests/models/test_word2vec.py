@@ -4,13 +4,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jaxvec.recipes import word2vec
 
-from jaxvec import api
+import jaxvec
 from jaxvec.data import huffman
-from jaxvec.data.randomness import fold_in
-from jaxvec.runs.config import Config
-from jaxvec.training.step import Table, gather
+from jaxvec.training.learner import Chunk
 
 WINDOW, NEGATIVES, DIM = 3, 4, 5
 LINES = [(np.random.default_rng(n).permutation(90)[:n] % 80).tolist() for n in (70, 1, 2, 41, 9)]
@@ -47,25 +44,25 @@ def textbook(config, corpus, tables):
 
 def setup(**options):
     """One batch holds the whole corpus, at any offset of the tiles."""
-    config = Config.of(
-        {"window": WINDOW, "dim": DIM, "min_count": 1, "sample": 0, "batch_size": 192} | options
-    )
-    corpus = api.encode(LINES, config.corpus)
-    config = word2vec.resolve(config, corpus)
-    model, tiling, _ = word2vec.trainer(config, corpus)
+    usual = {"window": WINDOW, "dim": DIM, "min_count": 1, "sample": 0, "batch_size": 192}
+    trainer = jaxvec.Trainer(LINES, progress=False, **usual | options)
     rng = np.random.default_rng(0)
-    tables = {name: rng.normal(0, 0.7, shape) for name, shape in model.shapes(DIM).items()}
+    tables = {n: rng.normal(0, 0.7, table.shape) for n, table in trainer.initial_params(0).items()}
 
     def tiled(tables, draws):
         def once(seed):
-            kept = tiling.prepare(jnp.asarray(corpus.ids), fold_in(seed, 0))
-            touched, batch = model.batch(tiling.tiles(kept, 0), fold_in(seed, 1))
-            rows = gather({name: Table(values, {}) for name, values in tables.items()}, touched)
-            return model.loss(rows, batch)[0]
+            data = jnp.asarray(trainer.source.ids)
+            batch = Chunk.of(trainer.learner, data, seed, 0, 1, on_cpu=False)[0]
+            return trainer.model.loss(tables, batch).sum()
 
         return jax.vmap(once)(jnp.arange(draws)).mean()
 
-    return config, corpus, tables, jax.jit(jax.value_and_grad(tiled), static_argnums=1)
+    return (
+        trainer.config,
+        trainer.source,
+        tables,
+        jax.jit(jax.value_and_grad(tiled), static_argnums=1),
+    )
 
 
 CBOW = {"model": "cbow", "cbow_gradient": "true"}
@@ -111,17 +108,14 @@ def test_with_a_halo_and_no_sampling_it_is_exact_in_float64(options):
 
 
 def test_the_undivided_gradient_is_the_true_one_times_the_context_size():
-    config = Config.of({"model": "cbow", "context": "line", "min_count": 1, "sample": 0})
-    corpus = api.encode([list("abcd")], config.corpus)
-    model, tiling, _ = word2vec.trainer(word2vec.resolve(config, corpus), corpus)
-    kept = tiling.prepare(jnp.asarray(corpus.ids), fold_in(0, 0))
-    touched, batch = model.batch(tiling.tiles(kept, 0), fold_in(0, 1))
-    values = jnp.asarray(np.random.default_rng(0).normal(size=(4, DIM)))
-    rows = gather({name: Table(values, {}) for name in touched}, touched)
-    undivided, true = (
-        jax.grad(each.loss, has_aux=True)(rows, batch)[0]
-        for each in (model, model.replace(undivided=False))
-    )
+    def gradients(kind):
+        options = {"context": "line", "min_count": 1, "sample": 0, "cbow_gradient": kind}
+        trainer = jaxvec.Trainer([list("abcd")], model="cbow", dim=DIM, progress=False, **options)
+        values = jnp.asarray(np.random.default_rng(0).normal(size=(4, DIM)))
+        batch, params = next(trainer.chunks())[0], {"inputs": values, "outputs": values}
+        return jax.grad(lambda params: trainer.model.loss(params, batch).sum())(params)
+
+    undivided, true = gradients("undivided"), gradients("true")
     assert true["inputs"].any()
     np.testing.assert_allclose(undivided["inputs"], 3 * true["inputs"], atol=1e-5)
-    np.testing.assert_array_equal(undivided["outputs"][0], true["outputs"][0])
+    np.testing.assert_array_equal(undivided["outputs"], true["outputs"])

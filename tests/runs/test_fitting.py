@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 
 import jaxvec
-from jaxvec.errors import JaxvecError, Stopped
+from jaxvec.errors import JaxvecError
 from jaxvec.runs import workdir
-from jaxvec.runs.metrics import Journal
 from jaxvec.training import checkpoints, replicas
 from jaxvec.vectors import stored
 
@@ -22,27 +21,6 @@ RELEASED = Path(__file__).parents[1] / "released"
 
 def rows(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
-
-
-@pytest.fixture
-def stop(monkeypatch):
-    """Trains until an epoch, and then sends this process a signal."""
-
-    def train(epoch, *arguments, number=signal.SIGTERM, **options):
-        sent = []
-
-        def write(journal, name, row, write=Journal.write):
-            write(journal, name, row)
-            if row["epoch"] >= epoch and not sent:
-                sent.append(os.kill(os.getpid(), number))
-
-        before = signal.getsignal(number)
-        with monkeypatch.context() as patch, pytest.raises(Stopped, match="same command resumes"):
-            patch.setattr(Journal, "write", write)
-            jaxvec.train(*arguments, **options)
-        assert signal.getsignal(number) is before
-
-    return train
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import pytest
-from jaxvec.recipes import descent
-from jaxvec.recipes.descent import Sizes
 
 from jaxvec._io import threads
 from jaxvec.errors import JaxvecError
+from jaxvec.models.automatic import Sizes
+from jaxvec.runs import hardware
 from jaxvec.runs.config import Config
 from jaxvec.training import devices
 
@@ -17,7 +17,9 @@ def chosen(monkeypatch):
             monkeypatch.setattr(devices, "on_cpu", lambda: False)
             monkeypatch.setattr(devices, "available", lambda: gpus)
         sizes = Sizes(16, 512, 2**18), Sizes(64, 2**15, 2**22)
-        config = descent.with_sizes(Config.of(options), words, tokens, tokens, *sizes)
+        config = hardware.with_sizes(
+            Config.of(options), 2 * words * options.get("dim", 100), tokens, tokens, *sizes
+        )
         return config.runtime.devices, config.runtime.parallel, config.optimizer.batch_size
 
     return choose

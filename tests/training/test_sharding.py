@@ -6,8 +6,9 @@ import pytest
 
 import jaxvec
 from jaxvec.training import devices, placement, rounds
+from jaxvec.training.params import Structure
 from jaxvec.training.rounds import Layout
-from jaxvec.training.step import Table
+from jaxvec.training.step import State, TableState
 
 QUICK = {"dim": 10, "epochs": 1, "batch_size": 96, "progress": False, "parallel": "exact"}
 
@@ -47,12 +48,18 @@ def test_nor_does_an_accelerators_straight_loop(topics, options, monkeypatch):
 
 def test_each_device_holds_its_part_of_a_table(monkeypatch):
     monkeypatch.setattr(placement, "_FETCHED", 100)
-    layout = Layout(devices.cpu_mesh(4), split=True, width=11)
-    table = Table(
+    layout = Layout(devices.cpu_mesh(4), split=True)
+    table = TableState(
         np.random.default_rng(0).random((25, 11), np.float32), {"steps": np.float32(range(25))}
     )
-    carry = placement.place(layout, {"t": table})
-    assert [shard.data.shape for shard in carry.own["t"].values.addressable_shards] == [(25, 3)] * 4
+    carry = placement.place(layout, State({"t": table}, {}, {}, {}))
+    assert [shard.data.shape for shard in carry.state.tables["t"].values.addressable_shards] == [
+        (25, 3)
+    ] * 4
     jax.tree.map(
-        np.testing.assert_array_equal, placement.fetch(layout, carry.own, False)["t"], table
+        np.testing.assert_array_equal,
+        placement.fetch(
+            layout, Structure.of({"t": jaxvec.Table(table.values)}), carry.state, False
+        ).tables["t"],
+        table,
     )

@@ -1,32 +1,44 @@
-from typing import NamedTuple
+from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
-from jaxvec.models.contracts import AllRows
 
+from jaxvec import Batch, Table, all_rows
+from jaxvec.data.batches import Shared
 from jaxvec.optimizers import OPTIMIZERS, SCHEDULES
-from jaxvec.training.step import Descent, Table, scratch_for, step
-
-
-class Linear(NamedTuple):
-    """A model whose gradient is its batch."""
-
-    def loss(self, rows, gradients):
-        return (jnp.vstack(rows["t"]) * gradients).sum(), 1.0
+from jaxvec.training.params import Structure
+from jaxvec.training.step import UpdateRule, step, with_scratch
 
 
 def run(name, batches, rate=0.1, max_move=np.inf, dim=2):
-    descent = Descent(rate, max_move, OPTIMIZERS[name], SCHEDULES["constant"])
-    tables = {"t": jax.device_put(Table(jnp.zeros((4, dim)), OPTIMIZERS[name].init((4, dim))))}
-    scratch = scratch_for(tables)
+    """A batch is its ids, in one or several look-ups, and the gradient of their rows."""
+    params = {"t": Table(np.zeros((4, dim), np.float32))}
+    structure = Structure.of(params)
+    rule = UpdateRule(rate, 0, max_move, OPTIMIZERS[name], None, SCHEDULES["constant"])
+    state = with_scratch(jax.device_put(rule.init(*structure.split(params))))
+    blank = Batch(None, None, None, jnp.ones(1), shared=Shared(0, 0.0, None, None, None))
     for ids, gradients in batches:
-        batch = {"t": ids}, jnp.asarray(gradients, jnp.float32)
-        tables, scratch, _ = step(Linear(), descent, tables, scratch, batch, 0.0, False)
-    assert not scratch["t"].any()
-    return np.asarray(tables["t"].values)
+
+        def loss(params, batch, ids=ids, gradients=gradients):
+            parts = ids if isinstance(ids, tuple) else [ids]
+            rows = (
+                ids(params["t"]) if callable(ids) else jnp.vstack([params["t"][x] for x in parts])
+            )
+            return (rows * jnp.asarray(gradients, jnp.float32)).sum()[None]
+
+        state, _ = step(
+            SimpleNamespace(loss=loss, project=lambda _, rows: rows),
+            structure,
+            rule,
+            state,
+            blank,
+            False,
+        )
+    assert not state.scratch["t"][0].any()
+    return np.asarray(state.tables["t"].values)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +79,14 @@ def test_the_cap_bounds_the_summed_lengths_of_a_rows_moves():
 
 
 def test_whole_tables_are_capped_by_length_and_by_load():
-    batch = AllRows(jnp.array([0, 0, 1e6, 0])), [[3, 4], [0.3, 0.4], [0.3, 0.4], [0, 0]]
+    batch = (
+        (lambda table: all_rows(table, jnp.array([0, 0, 1e6, 0]))),
+        [[3, 4], [0.3, 0.4], [0.3, 0.4], [0, 0]],
+    )
     moved = run("sgd", [batch], rate=1, max_move=1)
     np.testing.assert_allclose(moved, [[-0.6, -0.8], [-0.3, -0.4], [0, 0], [0, 0]], atol=1e-4)
+
+
+def test_a_table_may_be_used_whole_and_looked_up_too():
+    batch = (lambda t: jnp.vstack([all_rows(t), t[np.array([2, 2])]])), np.ones((6, 2))
+    np.testing.assert_allclose(run("sgd", [batch], rate=1)[:, 0], [-1, -1, -3, -1])

@@ -1,4 +1,3 @@
-import jax
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -6,7 +5,6 @@ from scipy.special import expit
 import jaxvec
 from jaxvec import api
 from jaxvec.data import line_records
-from jaxvec.models.skip_thought import Network
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +25,7 @@ def test_sentences_of_one_topic_become_neighbours(vectors, topics):
 
 
 def test_the_encoder_is_the_papers_gru(vectors, topics):
-    weights = jax.jit(Network(12, 8).unpacked)(vectors.trained.array("network"))["params"][
-        "encoder"
-    ]
+    weights = vectors.params["network"]["params"]["encoder"]
     state, sentence = np.zeros(12), topics[0] + topics[1][:7]
     for word in sentence:
         own = vectors[word] @ weights["words"]["kernel"] + weights["bias"]

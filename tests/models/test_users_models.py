@@ -1,0 +1,339 @@
+"""A model from outside the package gets all that a built-in one has."""
+
+import dataclasses
+import json
+import runpy
+import shutil
+import sys
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+from flax import linen as nn
+
+import jaxvec
+from jaxvec import JaxvecError, Table
+from jaxvec.cli.main import run
+from jaxvec.errors import DivergedError
+from jaxvec.runs import fingerprints
+from jaxvec.training import replicas
+
+FILE = Path(__file__).with_name("biased.py")
+Biased = runpy.run_path(FILE)["Biased"]
+QUICK = {"dim": 12, "sample": 0, "epochs": 2, "progress": False}
+
+
+def variant(**members):
+    return type("Variant", (Biased,), members)()
+
+
+def same(a, b, **tolerances):
+    check = np.testing.assert_allclose if tolerances else np.testing.assert_array_equal
+    jax.tree.map(lambda x, y: check(x, y, **tolerances), a, b)
+
+
+def test_it_trains_alike_from_the_command_from_python_and_in_a_sweep(topics_file, tmp_path, purity):
+    before = list(sys.path)
+    flags = [f"--corpus={topics_file}", "--dim=12", "--sample=0", "--epochs=2", "--negatives=3"]
+    assert (
+        run(["train", *flags, f"--workdir={tmp_path}/a", f"--model={FILE}:Biased", "--start=0.5"])
+        == 0
+    )
+    stored = jaxvec.load(tmp_path / "a")
+    direct = jaxvec.train(topics_file, model=Biased(negatives=3, start=0.5), **QUICK)
+    same(stored.params, direct.params)
+    assert purity(direct) > 0.99 and 0 < abs(direct.params["log_scale"] - 0.5) < 1
+    assert direct.params["bias"].shape == (60,) and direct.history[0]["loss"] == pytest.approx(
+        4 * np.log(2)
+    )
+    assert [row["loss"] for row in stored.history] == [row["loss"] for row in direct.history]
+    same(jaxvec.load(tmp_path / "a", table="context").matrix, direct.params["outputs"])
+
+    varied = [f"--vary=model=svd,{FILE}:Biased", "--vary=start=0,0.5", "--workers=1"]
+    assert run(["sweep", *flags, f"--workdir={tmp_path}/s", *varied]) == 0
+    rows = jaxvec.report(tmp_path / "s").records()
+    assert [row["start"] for row in rows] == [None, 0, 0.5]
+    trial = tmp_path / "s/trials" / rows[2]["trials"][0]
+    same(jaxvec.load(trial).params, direct.params)
+    assert run(["train", f"--flagfile={trial}/repeat.flags", f"--workdir={tmp_path}/b"]) == 0
+    same(jaxvec.load(tmp_path / "b").params, direct.params)
+    assert sys.path == before
+
+
+def test_a_sweep_of_objects_in_workers_shows_their_fields(topics, tmp_path):
+    vary = {"model": [Biased(), Biased(start=1)]}
+    report = jaxvec.sweep(topics[:300], tmp_path, vary, seeds=2, workers=2, **QUICK)
+    assert [(row["start"], len(row["trials"])) for row in report.records()] == [(0, 2), (1, 2)]
+
+
+def test_opening_a_run_never_runs_its_model(topics, tmp_path):
+    file = shutil.copy(FILE, tmp_path)
+    jaxvec.train(topics, tmp_path / "run", model=f"{file}:Biased", **QUICK)
+    Path(file).write_text("raise SystemExit")
+    vectors = jaxvec.load(tmp_path / "run")
+    assert vectors.params["log_scale"] and jaxvec.encode(vectors, ["t1w1"]).any()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"devices": 2, "parallel": "replicas", "optimizer": optax.adamw(0.02)},
+        {"devices": 3, "parallel": "exact"},
+    ],
+    ids=["replicas", "exact"],
+)
+def test_it_resumes_bit_for_bit(topics, tmp_path, stop, options, monkeypatch, purity):
+    monkeypatch.setattr(replicas, "SLAB", 16)
+    options = QUICK | options | {"model": Biased(), "epochs": 5}
+    whole = jaxvec.train(topics, **options)
+    stop(1, topics, tmp_path, **options)
+    resumed = jaxvec.train(topics, tmp_path, **options)
+    same(resumed.params, whole.params)
+    assert [row["loss"] for row in resumed.history] == [row["loss"] for row in whole.history]
+    assert purity(whole) > 0.99
+
+
+@dataclasses.dataclass(frozen=True)
+class Deep(jaxvec.Model):
+    """A Flax layer, rows that are matrices and stay in a ball, and a table with an odd name."""
+
+    def init(self, key, vocabulary, dim):
+        size, layer = len(vocabulary.words), nn.Dense(dim).init(key, jnp.zeros(dim))
+        senses = Table(0.1 * jax.random.normal(key, (size, 2, dim)))
+        return {
+            "words": {"senses/all": senses},
+            "run": Table(np.zeros((size, dim))),
+            "layer": layer,
+        }
+
+    def loss(self, params, batch):
+        mean = params["words"]["senses/all"][batch.centers].mean(-2)
+        hidden = nn.Dense(mean.shape[-1]).apply(params["layer"], mean)
+        positive, negative = (
+            jaxvec.scores(hidden, params["run"][x]) for x in (batch.contexts, batch.negatives)
+        )
+        return jaxvec.losses.negative_sampling(positive, batch.weights, negative, negatives=5)
+
+    def project(self, name, rows):
+        lengths = jnp.linalg.norm(rows, axis=-1, keepdims=True)
+        return rows / jnp.maximum(1, lengths / 0.4) if name == "words.senses/all" else rows
+
+    def vectors(self, params):
+        return params["words"]["senses/all"].mean(1)
+
+
+@pytest.mark.parametrize(
+    ("counts", "options"),
+    [((2, 4), {"model": Biased()}), ((4,), {"model": Deep(), "optimizer": optax.adagrad(0.1)})],
+    ids=["biased", "deep"],
+)
+def test_split_tables_agree_with_one_device(topics, counts, options):
+    options = QUICK | options | {"parallel": "exact", "batch_size": 96, "epochs": 1, "dim": 10}
+    one = jaxvec.train(topics[:400], devices=1, **options).params
+    for count in counts:
+        same(jaxvec.train(topics[:400], devices=count, **options).params, one, atol=1e-4)
+
+
+def test_any_pytree_is_trained_projected_saved_and_opened(topics, tmp_path, stop, purity):
+    options = QUICK | {"model": Deep(), "devices": 2, "parallel": "replicas", "epochs": 4}
+    stop(1, topics, tmp_path, **options)
+    vectors = jaxvec.train(topics, tmp_path, **options)
+    lengths = np.linalg.norm(vectors.params["words"]["senses/all"], axis=-1)
+    assert purity(vectors) > 0.99 and lengths.max() == pytest.approx(0.4, abs=1e-5)
+    assert vectors.params["layer"]["params"]["bias"].any()
+    same(jaxvec.load(tmp_path).params, vectors.params)
+
+
+@dataclasses.dataclass(frozen=True)
+class Factors(jaxvec.Model):
+    data = "cooccurrence"
+
+    def init(self, key, vocabulary, dim):
+        values = 0.1 * jax.random.normal(key, (2, len(vocabulary.words), dim))
+        return {"inputs": Table(values[0]), "outputs": Table(values[1])}
+
+    def loss(self, params, batch):
+        scores = jaxvec.scores(params["inputs"][batch.centers], params["outputs"][batch.contexts])
+        return (batch.weights * (scores - jnp.log(batch.counts) + 4) ** 2).sum(-1) / 2
+
+
+def test_it_may_learn_from_counts():
+    generator = np.random.default_rng(0)
+    lines = [generator.integers(20, size=30) for _ in range(300)]
+    vectors = jaxvec.train(lines, model=Factors, dim=20, epochs=300, progress=False)
+    logs = np.log(jaxvec.cooccurrence(lines, progress=False).matrix.toarray()) - 4
+    assert abs(vectors.params["inputs"] @ vectors.params["outputs"].T - logs).mean() < 0.1
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_it_may_learn_from_pairs(topics, purity, given):
+    pairs = [pair for line in topics for pair in zip(line, line[1:], strict=False)]
+    options = {"context": "pairs"} if given else {"window": 2}
+    assert (
+        purity(
+            jaxvec.train(
+                pairs if given else topics, model=variant(data="pairs"), **QUICK, **options
+            )
+        )
+        > 0.99
+    )
+
+
+def averaging(self, params, batch):
+    """CBOW, as a user might write it."""
+    sizes = jnp.maximum(batch.weights.sum(-1, keepdims=True), 1)
+    hidden = batch.weights / sizes @ params["inputs"][batch.contexts]
+    positive = (hidden * params["outputs"][batch.centers]).sum(-1)
+    negative = jaxvec.scores(hidden, params["outputs"][batch.negatives])
+    return jaxvec.losses.softplus(-positive) + 5 * jaxvec.losses.softplus(negative).mean(-1)
+
+
+def test_the_shortcuts_are_taken_only_where_they_leave_its_loss_as_it_is(topics):
+    plain, mean = (
+        jaxvec.Trainer(topics, model=each, **QUICK) for each in (Biased(), variant(loss=averaging))
+    )
+    assert (plain.options["halo"], plain.padding) == (False, {"inputs": 4, "outputs": 4})
+    assert (mean.options["halo"], mean.padding) == (True, {})
+
+
+def test_offsets_are_the_contexts_places_less_the_centers():
+    trainer = jaxvec.Trainer([range(100)], model=Biased(), min_count=1, halo=True, **QUICK)
+    batch, words = next(trainer.chunks())[1], np.array(trainer.source.vocabulary.words)
+    apart = words[batch.contexts][..., None, :] - words[batch.centers][..., None]
+    assert batch.weights.any() and ((apart == batch.offsets) | (batch.weights == 0)).all()
+
+
+def test_it_starts_from_earlier_vectors(topics):
+    old = jaxvec.train(topics, model="svd", dim=12, progress=False)
+    options = QUICK | {"learning_rate": 1e-9, "init_from": old}
+    same(jaxvec.train(topics, model=Biased(), **options).matrix, old.matrix, atol=1e-5)
+
+
+def test_the_cap_and_the_divergence_check_hold(topics):
+    with pytest.raises(DivergedError):
+        jaxvec.train(topics, model=Biased(), learning_rate=1000, **QUICK)
+    trainer = jaxvec.Trainer(topics, model=Biased(), learning_rate=1000, max_move=0.25, **QUICK)
+    state, _ = jax.jit(trainer.step)(trainer.init(), next(trainer.chunks())[0])
+    params = trainer.params(state)
+    assert 0.1 < np.linalg.norm(params["outputs"], axis=1).max() <= 0.2501
+    assert 0.1 < abs(params["bias"]).max() <= 0.2501
+
+
+def with_init(change):
+    return variant(init=lambda self, *arguments: change(Biased.init(self, *arguments)))
+
+
+def with_term(term):
+    return variant(
+        loss=lambda self, params, batch: Biased.loss(self, params, batch) + term(params, batch)
+    )
+
+
+class Undecorated(jaxvec.Model):
+    margin: float = 1.0
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (variant(loss=lambda self, *a: Biased.loss(self, *a).sum()), "one value for each center"),
+        (with_term(lambda p, b: (p["outputs"] ** 2).sum()), "'outputs' whole"),
+        (with_term(lambda p, b: p["inputs"][b.centers] @ p["outputs"].T), "'outputs' whole"),
+        (with_term(lambda p, b: jnp.take(p["bias"], b.centers)), "whole.*table\\[ids\\]"),
+        (with_term(lambda p, b: p["bias"][:5].sum()), "'bias' whole"),
+        (with_term(lambda p, b: jax.vmap(lambda i: p["bias"][i])(b.centers)), "inside jax.vmap"),
+        (with_term(lambda p, b: p["bias"][b.centers + 1]), "'bias' has 60 rows, and the id 60"),
+        (with_term(lambda p, b: p["bias"][b.centers - 1]), "the id -1"),
+        (with_term(lambda p, b: p["bias"][b.weights[..., 0]]), "integer ids"),
+        (with_term(lambda p, b: p["bias"][b.centers] / b.weights.sum(-1)), "not finite"),
+        (with_init(lambda p: p | {"outputs": Table(p["outputs"].values[:50])}), "'outputs' has 50"),
+        (with_init(lambda p: p | {"outputs": Table(p["outputs"].values[:, :5])}), "scores takes"),
+        (with_init(lambda p: {"words": p.pop("inputs"), **p}), "no table 'inputs'"),
+        (with_init(lambda p: jax.tree.leaves(p)), "no table"),
+        (with_init(lambda p: p | {"count": 3}), "'count' must be an array of floats"),
+        (variant(vectors=lambda self, params: params["bias"]), "a row for each of the 60 words"),
+        (variant(project=lambda self, name, rows: rows[0]), "`project` must"),
+        (variant(loss=lambda self, p, b: p["bias"][b.centers] ** 2), "does not use batch.weights"),
+        (variant(data="window"), "one of windows, pairs"),
+        (variant(defaults={"epoch": 1}), "Did you mean epochs"),
+        (jaxvec.Model(), "needs a method init"),
+        (Undecorated, "dataclass"),
+        (averaging, "subclass of jaxvec.Model"),
+    ],
+)
+def test_a_mistake_is_named_before_training(topics, tmp_path, model, message):
+    with pytest.raises(JaxvecError, match=message):
+        jaxvec.train(topics, tmp_path, model=model, **QUICK)
+    assert not (tmp_path / "metrics.jsonl").exists()
+
+
+def test_the_command_gives_the_line_of_a_mistake(topics_file, tmp_path, capsys):
+    (file := tmp_path / "m.py").write_text(
+        FILE.read_text().replace('["bias"][ids]', '["bais"][ids]')
+    )
+    line = 1 + file.read_text().split("bais")[0].count("\n")
+    assert (
+        run(
+            [
+                "train",
+                f"--corpus={topics_file}",
+                f"--workdir={tmp_path}/r",
+                f"--model={file}:Biased",
+            ]
+        )
+        == 1
+    )
+    assert f"{file}, line {line}: KeyError: 'bais'" in capsys.readouterr().err
+
+
+SCALE = np.ones(50, np.float32)
+
+
+def scaled(self, params, batch):
+    return SCALE.mean() * Biased.loss(self, params, batch)
+
+
+@pytest.fixture
+def upgrade(monkeypatch):
+    """From then on, libraries have other versions and give other programs."""
+
+    def upgraded():
+        digest = fingerprints.compiling.digest
+        monkeypatch.setattr(fingerprints, "_versions", lambda: {"jax": "99"})
+        monkeypatch.setattr(fingerprints.compiling, "digest", lambda program: digest(program)[::-1])
+
+    yield upgraded
+    SCALE[:] = 1
+
+
+def test_an_edit_is_noticed_and_an_upgrade_is_not(topics, tmp_path, stop, upgrade):
+    options = QUICK | {"model": variant(loss=scaled), "epochs": 4}
+    whole = jaxvec.train(topics, **options)
+    stop(1, topics, tmp_path, **options)
+    for scale, change in (1.00001, lambda: None), (1.1, upgrade):
+        SCALE[:] = scale
+        change()
+        with pytest.raises(JaxvecError, match="computed something else"):
+            jaxvec.train(topics, tmp_path, **options)
+    assert jaxvec.train(topics, **options).history[0]["loss"] == pytest.approx(6.6 * np.log(2))
+    SCALE[:] = 1
+    same(jaxvec.train(topics, tmp_path, **options).params, whole.params)
+    assert json.loads((tmp_path / "config.json").read_text())["traced_with"] == {"jax": "99"}
+
+
+def test_a_sweep_goes_on_after_an_upgrade(topics, tmp_path, upgrade):
+    def loss(*scores):
+        return SCALE.mean() * jaxvec.losses.negative_sampling(*scores, negatives=5)
+
+    def trials(seeds):
+        report = jaxvec.sweep(topics[:300], tmp_path, loss=loss, seeds=seeds, workers=1, **QUICK)
+        return [len(row["trials"]) for row in report.records()]
+
+    assert trials(1) == [1]
+    upgrade()
+    assert trials(2) == trials(2) == [2]
+    SCALE[:] = 2
+    assert trials(1) == [2, 1]
