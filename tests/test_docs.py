@@ -74,3 +74,5 @@ def test_the_readmes_path_from_text_to_a_table(topics_file, tmp_path, monkeypatc
         assert run(line + ["--workers=1"] * (line[0] == "sweep")) == 0, line
     assert "margin\\_loss" in Path("table.tex").read_text()
     assert "king" in jaxvec.load("vectors.bin")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", readme, re.DOTALL)), names := {})
+    assert issubclass(names["Scaled"], jaxvec.Model)

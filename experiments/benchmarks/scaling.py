@@ -40,7 +40,7 @@ def merging_seconds(folder: Path, count: int, optimizer: str) -> float:
     pairs = {name: (carry.synced_tables[name], x) for name, x in carry.state.tables.items()}
 
     def merged(pairs: dict[str, Any], slabs: jax.Array) -> dict[str, Any]:
-        return {name: replicas.merge_table(rule, *pair, slabs) for name, pair in pairs.items()}
+        return {name: replicas.merge_table(rule, a, b, slabs) for name, (a, b) in pairs.items()}
 
     specs: Any = {"in_specs": (own, PartitionSpec()), "out_specs": own, "check_vma": False}
     mapped = jax.shard_map(merged, mesh=mesh, **specs)

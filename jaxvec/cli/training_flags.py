@@ -1,12 +1,23 @@
 """The flags of `train` and `sweep`, which depend on the models and the losses that they name."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from jaxvec import models
 from jaxvec.cli.parsing import Defaults, has_others, wants_help
-from jaxvec.config.options import Options
+from jaxvec.config.options import Options, option
+from jaxvec.runs import record
 from jaxvec.runs.config import Config, built_in_options, model_named
+
+
+@dataclass(frozen=True)
+class _Choices(Options):
+    model: str = option(
+        models.DEFAULT,
+        "The kind of vectors. Or yours, as FILE.py:CLASS.",
+        choices=(*models.BUILT_IN,),
+    )
 
 
 def with_added(
@@ -21,7 +32,7 @@ def with_added(
         g for loss in losses for m in prototypes for g in Config.added_groups(m, loss)
     ]
     if wants_help(arguments) or has_others(arguments, groups):
-        groups.append(built_in_options())
+        groups = [_Choices, *groups, built_in_options()]
     return groups
 
 
@@ -29,8 +40,9 @@ def defaults_by_model(arguments: list[str]) -> Defaults:
     """For --help."""
     defaults: dict[str, dict[str, Any]] = {}
     for name in models.BUILT_IN if wants_help(arguments) else ():
-        flags = Config.of({"model": name}).applicable()
-        for flag, field in Config.declared().items():
-            if flags.get(flag, field.default) != field.default and flag != "model":
-                defaults.setdefault(flag, {})[name] = flags[flag]
+        config = Config.of({"model": name})
+        usual = record.defaults(config) | {"model": name}
+        for flag, value in config.applicable().items():
+            if value != usual[flag]:
+                defaults.setdefault(flag, {})[name] = value
     return defaults

@@ -212,7 +212,7 @@ class OptimizerOptions(Options):
         only=TRAINED,
     )
     dense_learning_rate: float | None = option(
-        None, "Their starting rate.", positive=True, only=TRAINED
+        None, "Starting rate of the parameters that are no tables.", positive=True, only=TRAINED
     )
     schedule: str | Callable = option(
         "linear",

@@ -21,7 +21,7 @@ from jaxvec.errors import DivergedError
 from jaxvec.runs import fingerprints
 from jaxvec.training import replicas
 
-FILE = Path(__file__).with_name("biased.py")
+FILE = Path(__file__).parents[2] / "experiments/examples/biased.py"
 Biased = runpy.run_path(FILE)["Biased"]
 QUICK = {"dim": 12, "sample": 0, "epochs": 2, "progress": False}
 

@@ -12,7 +12,7 @@ import pytest
 import jaxvec
 from jaxvec import Table
 
-Biased = runpy.run_path(Path(__file__).parents[1] / "models/biased.py")["Biased"]
+Biased = runpy.run_path(Path(__file__).parents[2] / "experiments/examples/biased.py")["Biased"]
 PAIRS = [(f"w{n % 7}", f"c{n % 11}") for n in range(200)]
 
 

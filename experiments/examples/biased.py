@@ -1,9 +1,11 @@
-"""A model as a user writes it. The tests also name this file on the command line."""
+"""A model as a user would write it, for `--model=experiments/examples/biased.py:Biased`."""
 
 import dataclasses
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax import Array
 
 import jaxvec
 
@@ -12,11 +14,11 @@ import jaxvec
 class Biased(jaxvec.Model):
     """Skip-gram with a learned scale, and a bias for each context word."""
 
-    negatives: int = 5  # Named like one of jaxvec's flags, so it gets that flag's value.
-    start: float = 0.0  # Any other field becomes a flag, and can be swept.
+    negatives: int = 5
+    start: float = 0.0
 
-    def init(self, key, vocabulary, dim):
-        size = len(vocabulary.words)  # vocabulary.counts is there too.
+    def init(self, key: Array, vocabulary: Any, dim: int) -> dict[str, Any]:
+        size = len(vocabulary.words)
         return {
             "inputs": jaxvec.Table((jax.random.uniform(key, (size, dim)) - 0.5) / dim**0.5),
             "outputs": jaxvec.Table(jnp.zeros((size, dim))),
@@ -24,10 +26,10 @@ class Biased(jaxvec.Model):
             "log_scale": jnp.float32(self.start),
         }
 
-    def loss(self, params, batch):
-        centers = params["inputs"][batch.centers]  # [..., T, d]
+    def loss(self, params: dict[str, Any], batch: jaxvec.Batch) -> Array:
+        centers = params["inputs"][batch.centers]
 
-        def score(ids):  # [..., T, C]
+        def score(ids: Array) -> Array:
             products = jaxvec.scores(centers, params["outputs"][ids])
             return jnp.exp(params["log_scale"]) * products + params["bias"][ids][..., None, :]
 
