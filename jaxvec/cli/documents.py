@@ -15,8 +15,8 @@ def main(arguments: list[str]) -> None:
     (source, *texts), given = parse(arguments, USAGE, [QueryOptions, OwnLoss], 2, math.inf)
     vectors = jaxvec.load(source, given.pop("loss", None))
     documents, queries = vectors.documents, jaxvec.encode(vectors, texts)
-    for text in (text for text, query in zip(texts, queries, strict=True) if not query.any()):
-        raise JaxvecError(f"No word of {text!r:.60} is in the vocabulary.")
+    if unknown := [text for text, query in zip(texts, queries, strict=True) if not query.any()]:
+        raise JaxvecError(f"No word of {unknown[0]!r:.60} is in the vocabulary.")
     for text, answers in zip(texts, documents.neighbors(queries, **given), strict=True):
         print(text)
         for row, cosine in answers:

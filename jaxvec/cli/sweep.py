@@ -41,7 +41,7 @@ def main(arguments: list[str]) -> None:
     every = (field for group in reversed(groups) for field in dataclasses.fields(group))
     fields = {field.name: field for field in every if field.name != "limit"}
     _, given = parse(arguments, USAGE, groups, 0, 0, fields, defaults_by_model(arguments))
-    require(given, USAGE, "workdir", *["corpus"] * ("corpus" not in texts))
+    require(given, USAGE, "workdir", *([] if "corpus" in texts else ["corpus"]))
     refuse_unknown(texts, list(fields))
     vary: Any = {name: [value_of(fields[name], each) for each in texts[name]] for name in texts}
     given["probe"] = list(map(_probe, given.get("probe", ())))

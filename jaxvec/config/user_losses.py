@@ -40,10 +40,10 @@ def bound(loss: str | Callable, flags: Mapping[str, Any]) -> Bound | None:
     """A user's loss with the values that a run's `flags` had for its options; None if built in."""
     if not (function := _function(loss)):
         return None
-    return Bound(function, {n: flags[n] for n in options_of(loss, ()).names() if n in flags})
+    return Bound(function, {n: flags[n] for n in declare_options(loss, ()).names() if n in flags})
 
 
-def options_of(loss: object, taken: Collection[str]) -> type[Options]:
+def declare_options(loss: object, taken: Collection[str]) -> type[Options]:
     """A flag for each keyword-only parameter with a plain default, unless its name is `taken`."""
     function, fields = _function(loss), {}
     for each in inspect.signature(function).parameters.values() if function else ():

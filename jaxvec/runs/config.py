@@ -76,7 +76,7 @@ class Config:
         if taken := sorted(fields.keys() & _COMMANDS_FLAGS):
             raise JaxvecError(f"--{taken[0]} is a flag of jaxvec. Rename that field of your model.")
         others = cls.declared().keys() | fields.keys() | _COMMANDS_FLAGS
-        return options_class(fields), user_losses.options_of(loss, others)
+        return options_class(fields), user_losses.declare_options(loss, others)
 
     @classmethod
     def of(cls, given: Mapping[str, Any], lenient: bool = False) -> "Config":

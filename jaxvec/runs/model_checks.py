@@ -102,7 +102,7 @@ def _traced(learner: Learner, leaves: Leaves, batch: Batch) -> sparse.Traced:
         lambda params: sparse.summed(learner.model.loss(params, batch), batch.center_weights),
         learner.structure,
         leaves[1],
-        lambda name, lookup: (lookup, sparse.rows_of(leaves[0][name], lookup)),
+        lambda name, lookup: (lookup, sparse.gather_rows(leaves[0][name], lookup)),
     )
 
 

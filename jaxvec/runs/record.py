@@ -22,7 +22,7 @@ from jaxvec.vectors.cooccurrence import Cooccurrence
 from jaxvec.vectors.space import Vectors
 
 
-def options_of(config: Config, inapplicable: list[str]) -> dict[str, Any]:
+def recorded_options(config: Config, inapplicable: list[str]) -> dict[str, Any]:
     """The options that make a run what it is, as JSON values. An object is given by its name."""
     left_out = RUNTIME + inapplicable
     options = {name: value for name, value in config.applicable().items() if name not in left_out}
@@ -38,7 +38,7 @@ def defaults(config: Config | None = None) -> dict[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """One of `options_of`, with an object as its bare name."""
+    """One of `recorded_options`, with an object as its bare name."""
     return next(iter(value.values())).rpartition(":")[2] if isinstance(value, dict) else value
 
 
@@ -56,7 +56,9 @@ def _named(value: Any) -> Any:
     return {"function": f"{named.__module__}:{named.__qualname__}"}
 
 
-def flags_of(config: Config, options: Mapping[str, Any], paths: list | None) -> list[str] | None:
+def command_line(
+    config: Config, options: Mapping[str, Any], paths: list | None
+) -> list[str] | None:
     """The command line of the run with these resolved `options`, if it has one."""
     if not paths or any(isinstance(value, dict) for value in options.values()):
         return None
@@ -76,7 +78,7 @@ def _anywhere(flag: str, value: Any) -> Any:
     return Path(glob.escape(str(Path.cwd()))) / path if is_glob else path.absolute()
 
 
-def record_of(
+def describe_run(
     given: Mapping[str, Any],
     resolved: Mapping[str, Any],
     corpus: Corpus | Cooccurrence,
@@ -93,7 +95,7 @@ def record_of(
     }
 
 
-def runtime_of(config: Config) -> dict[str, Any]:
+def describe_runtime(config: Config) -> dict[str, Any]:
     names = "jax", "jaxlib", "numpy", "scipy"
     versions = {"jaxvec": __version__, "python": platform.python_version()} | {
         n: importlib.metadata.version(n) for n in names

@@ -15,7 +15,7 @@ from jaxvec.vectors.space import Vectors
 from jaxvec.vectors.trained import Trained
 
 
-def vectors_of(
+def make_vectors(
     run: Run, source: Any, result: Result, history: Sequence[dict[str, Any]], params: Any = None
 ) -> Vectors:
     """`source` is the corpus or its counts, and `params` are a trained model's, as plain arrays."""

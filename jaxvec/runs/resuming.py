@@ -46,7 +46,7 @@ def first_checkpoint(trainer: Trainer, start: State, functions: str | None) -> C
         runtime, watch = config.runtime, config.watch
         pace = runtime.devices, runtime.parallel, watch.pauses, watch.score_every
         facts = {
-            "flags": (record.options_of(config, ["init_from"]), pace),
+            "flags": (record.recorded_options(config, ["init_from"]), pace),
             "corpus": trainer.data.source.digest,
             "model, loss or other code of yours": functions,
             "--init_from": run.pretrained and run.pretrained.digest(),

@@ -65,7 +65,7 @@ def perform(
 
 
 def _in_workdir(run: Run, corpus: Source | Cooccurrence, planned: Record | None) -> Vectors:
-    given = record.options_of(run.config, run.inapplicable)
+    given = record.recorded_options(run.config, run.inapplicable)
     trainer: Any = None
     if before := workdir.standing(run.folder) if run.folder else None:
         assert run.folder
@@ -125,7 +125,7 @@ def _solved(run: Run, source: Any, data: Any) -> Vectors:
     result = run.config.prototype.configured(flags).solve(data, flags)
     with metrics.writer(run.output) as writer:
         writer.write(owned.METRICS, {**result.metrics, "seconds": time.perf_counter() - began})
-    return results.vectors_of(run, source, result, writer.history())
+    return results.make_vectors(run, source, result, writer.history())
 
 
 def _as_it_began(run: Run, before: Record, source: Any, inputs: Record) -> Run:
@@ -145,7 +145,7 @@ def _as_it_began(run: Run, before: Record, source: Any, inputs: Record) -> Run:
     config = run.config.fill(**{name: before["options"][name] for name in before["automatic"]})
     if stored.finished(run.folder) and not config.has_user_code:
         return run._replace(config=config)
-    now, then = record.runtime_of(config), before.get("runtime", {})
+    now, then = record.describe_runtime(config), before.get("runtime", {})
     same = all(now.get(name) == then.get(name) for name in ("backend", "available", "processes"))
     if same and not config.runtime.devices and not config.runtime.parallel:
         config = config.fill(devices=then["devices"], parallel=then["parallel"])
@@ -188,17 +188,17 @@ def _record(run: Run, before: Record | None, given: Record, source: Any, inputs:
     if not (folder := run.output):
         return
     options, runtime = (
-        record.options_of(run.config, run.inapplicable),
-        record.runtime_of(run.config),
+        record.recorded_options(run.config, run.inapplicable),
+        record.describe_runtime(run.config),
     )
-    facts: dict[str, Any] = record.record_of(given, options, source) | {
+    facts: dict[str, Any] = record.describe_run(given, options, source) | {
         **inputs,
         "tokenizer": run.tokenizer,
     }
     if not before:
         workdir.set_aside(folder)
         workdir.write_record(folder, {**facts, "runtime": runtime})
-        if flags := record.flags_of(run.config, options, facts["corpus"]["sources"]):
+        if flags := record.command_line(run.config, options, facts["corpus"]["sources"]):
             workdir.write_flags(folder, flags)
         return
     earlier = before.get("earlier_runtimes", [])

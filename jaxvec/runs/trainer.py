@@ -126,7 +126,7 @@ class Trainer:
 
     def traces(self) -> AbstractContextManager:
         """Within this, JAX uses no trace of a user's code from before this trainer was made."""
-        return compiling.traces_of(self._traces_key)
+        return compiling.traces_under(self._traces_key)
 
     @property
     def config(self) -> Config:
@@ -267,7 +267,7 @@ class Trainer:
         with devices.on_host():
             matrix = np.asarray(self.model.vectors(params), np.float32)
             result = Result(matrix, self.model.arrays(params))
-        return results.vectors_of(self.run, self.source, result, history, params)
+        return results.make_vectors(self.run, self.source, result, history, params)
 
 
 def _configured(config: Config) -> Model:

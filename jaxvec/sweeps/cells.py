@@ -87,7 +87,7 @@ def covered(outcomes: Sequence[Outcome]) -> Any:
     return np.isfinite([each.values for each in outcomes]).all(0)
 
 
-def samples_of(
+def make_samples(
     metric: str, outcomes: Sequence[Sequence[Outcome]], random: Sequence[bool], shared: bool
 ) -> list[Sample | None]:
     """For each row, from its outcomes. A probe is random even where its vectors are not."""

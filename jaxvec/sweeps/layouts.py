@@ -44,7 +44,7 @@ def _laid_out(report: Findings, style: Style) -> list[str]:
     for place, row in enumerate(report.rows):
         absent = "failed" if row.failures else "-"
         scores = [
-            _score(column.cells[place], style, absent, len(row.runs) * row.random)
+            _score(column.cells[place], style, absent, len(row.runs) if row.random else 0)
             for column in report.columns
         ]
         seconds = report.seconds[place].value
@@ -69,7 +69,9 @@ def _score(cell: Cell, style: Style, absent: str, runs: int) -> str:
     if cell.value is None or cell.low is None or cell.high is None:
         return absent
     mean = (style.reference if cell.reference else "{}").format(f"{cell.value:.3f}")
-    marks = "†" * cell.significant + f" ({cell.seeds} of {runs} seeds)" * (cell.seeds < runs)
+    marks = "†" if cell.significant else ""
+    if cell.seeds < runs:
+        marks += f" ({cell.seeds} of {runs} seeds)"
     return mean + style.escaped(f" ± {(cell.high - cell.low) / 2:.3f}{marks}")
 
 
@@ -101,13 +103,14 @@ def _notes(report: Findings, mark: str) -> list[str]:
     for dataset, metric, own in report.columns:
         if "/" not in metric and (scored := [cell for cell in own if cell.seeds]):
             least, most = (pick(cell.own_covered for cell in scored) for pick in (min, max))
-            note = f"{dataset}: {least:,}{f' to {most:,}' * (most > least)} of "
-            note += f"{scored[0].total:,} items are covered"
+            span = f"{least:,} to {most:,}" if most > least else f"{least:,}"
+            note = f"{dataset}: {span} of {scored[0].total:,} items are covered"
             if most > scored[0].covered and options.items == "shared":
                 note += f"; the scores are on the {scored[0].covered:,} that all rows share"
             notes.append(f"{note}.")
     notes.append("Seconds are those of training alone, without reading, counting or compiling.")
-    notes += [f"Trials not finished yet: {report.unfinished:,}."] * bool(report.unfinished)
+    if report.unfinished:
+        notes.append(f"Trials not finished yet: {report.unfinished:,}.")
     return [*dict.fromkeys(notes)] + [f"Failed: {shown(failure)}" for failure in report.failures]
 
 

@@ -25,8 +25,8 @@ def read_sets(
     for each in [given] if isinstance(given, Mapping) else given:
         if not isinstance(each, Mapping) or "task" not in each:
             raise JaxvecError(f"A probe is a dict of its task and keywords, not {each!r:.60}.")
-        for name in each.keys() & {"seed", "seeds", "baseline", "progress"}:
-            raise JaxvecError(f"A sweep sets the --{name} of its probes. Leave it out.")
+        if taken := each.keys() & {"seed", "seeds", "baseline", "progress"}:
+            raise JaxvecError(f"A sweep sets the --{min(taken)} of its probes. Leave it out.")
         options = ProbeOptions.of(each)
         own = {name: getattr(options, name) for name in sorted(each) if name not in _FILES}
         read = data.read(dataclasses.replace(options, progress=shown))

@@ -13,7 +13,7 @@ from jaxvec.evaluation.outcomes import Outcome
 from jaxvec.sweeps import cells
 from jaxvec.sweeps.cells import Cell, Sample
 from jaxvec.sweeps.findings import Column, Findings
-from jaxvec.sweeps.rows import Row, rows_of
+from jaxvec.sweeps.rows import Row, gather_rows
 from jaxvec.sweeps.store import Store
 
 
@@ -41,7 +41,7 @@ class Report(Findings):
 def report(workdir: PathLike, **options: object) -> Report:
     """Reads a sweep's folder, finished or not. The keywords are ReportOptions."""
     chosen = ReportOptions.of(options)
-    every = rows = rows_of(Store(path_of(workdir)))
+    every = rows = gather_rows(Store(path_of(workdir)))
     part: Callable[[Outcome], Outcome] = lambda outcome: outcome  # noqa: E731
     if chosen.tune:
         rows, part = _tuned(every, chosen), lambda outcome: _half(outcome, 1)
@@ -68,7 +68,9 @@ def _samples(
     sets = {key: each for row in rows for run in row.runs for key, each in run.outcomes.items()}
     names, found = [each.dataset for each in sets.values()], []
     for key, example in sorted(sets.items(), key=lambda pair: (pair[1].dataset, pair[0])):
-        dataset = example.dataset + f"@{key[:6]}" * (names.count(example.dataset) > 1)
+        dataset = example.dataset
+        if names.count(dataset) > 1:
+            dataset += f"@{key[:6]}"
 
         def by_metric(outcome: Outcome) -> dict[str, Outcome]:
             return dict(scores.metrics([part(outcome)], sections))
@@ -78,7 +80,7 @@ def _samples(
             outcomes = [[run[metric] for run in row] for row in own]
             random = [row.random for row in rows]
             found.append(
-                (dataset, metric, cells.samples_of(metric, outcomes, random, items == "shared"))
+                (dataset, metric, cells.make_samples(metric, outcomes, random, items == "shared"))
             )
     return found
 
@@ -128,7 +130,7 @@ def _baseline(rows: Sequence[Row], settings: Sequence[str]) -> int | None:
 
 
 def _refuse_others(flag: str, names: Sequence[str], rows: Sequence[Row]) -> None:
-    for name in (name for name in names if name not in rows[0].flags):
+    if others := [name for name in names if name not in rows[0].flags]:
         raise JaxvecError(
-            f"{flag} names {name!r}, but this sweep varies {', '.join(rows[0].flags)}."
+            f"{flag} names {others[0]!r}, but this sweep varies {', '.join(rows[0].flags)}."
         )

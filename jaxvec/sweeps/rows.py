@@ -33,7 +33,7 @@ class Row(NamedTuple):
     unfinished: int
 
 
-def rows_of(store: Store) -> list[Row]:
+def gather_rows(store: Store) -> list[Row]:
     if not (entries := store.entries()):
         raise JaxvecError(f"{store.folder} holds no sweep. Give the --workdir of `jaxvec sweep`.")
     usual, groups = record.defaults(), dict[str, list[Entry]]()

@@ -100,7 +100,7 @@ def _planned(
             options["devices"] = 1
         if config.prototype.trained and watched:
             options |= {**watched, **{n: v for n, v in point.scoring.items() if n != "table"}}
-        settings = record.options_of(config, [] if paths else TEXT_ONLY)
+        settings = record.recorded_options(config, [] if paths else TEXT_ONLY)
         settings |= {name: options.get(name) for name in grid.SHARING if "devices" in options}
         now, recorded = known.digests(options, corpus)
         name = _name(settings, recorded, record.defaults(config))

@@ -16,14 +16,14 @@ import numpy as np
 _TRACES = jax.make_user_context()  # JAX keeps traces apart for each value of this.
 
 
-def traces_of(key: object) -> AbstractContextManager:
+def traces_under(key: object) -> AbstractContextManager:
     """Within this, JAX uses only the traces that it has made under the same key."""
     return _TRACES(key)
 
 
 def fresh_traces() -> AbstractContextManager:
     """Within this, JAX uses no trace from before."""
-    return traces_of(object())
+    return traces_under(object())
 
 
 def digest(lowered: jax.stages.Lowered) -> str:

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxvec.training.sparse import Lookup, rows_of
+from jaxvec.training.sparse import Lookup, gather_rows
 
 
 class Columns(NamedTuple):
@@ -35,11 +35,11 @@ class Columns(NamedTuple):
     def gather(self, values: Array, lookup: Lookup) -> tuple[Lookup, Array]:
         """What all devices look up together, and this device's rows with all their columns."""
         if not (axis := self.axis_name):
-            return lookup, rows_of(values, lookup)
+            return lookup, gather_rows(values, lookup)
         if lookup.ids is None:
             return Lookup(None, jax.lax.psum(lookup.uses, axis)), self.whole(values)
         lookup = Lookup(jax.lax.all_gather(lookup.ids, axis))
-        rows = rows_of(values, lookup)
+        rows = gather_rows(values, lookup)
         return lookup, jax.lax.all_to_all(rows, axis, 0, rows.ndim - 1, tiled=True)[
             0, ..., : self.width
         ]

@@ -131,7 +131,7 @@ def trace(
     return Traced(lookups, rows, of_rows)
 
 
-def rows_of(values: Array, lookup: Lookup) -> Array:
+def gather_rows(values: Array, lookup: Lookup) -> Array:
     return values if lookup.ids is None else values.at[lookup.ids].get(mode="promise_in_bounds")
 
 
@@ -176,7 +176,9 @@ def sparse_grad(loss: Callable[..., Array]) -> Callable[..., Params]:
                 return jnp.sum(losses)
             return summed(losses, weights)
 
-        traced = trace(total, structure, dense, lambda n, each: (each, rows_of(tables[n], each)))
+        traced = trace(
+            total, structure, dense, lambda n, each: (each, gather_rows(tables[n], each))
+        )
         row_grads, dense_grads = jax.grad(traced.loss, (0, 1))(traced.rows, dense)
 
         def joined(name: str) -> RowGradient:

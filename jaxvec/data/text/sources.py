@@ -33,7 +33,7 @@ def texts(
             parts = (" ".join(each.words) + "\n" for each in sentences)
         for part in parts:
             yield part
-        yield "\n" * (not part.endswith("\n")) + between
+        yield between if part.endswith("\n") else "\n" + between
 
     return [text for source in sources for text in _texts(os.fspath(source), read)]
 

@@ -39,10 +39,12 @@ def read(options: ProbeOptions) -> Data:
     given = options.train, options.dev, options.test
     paths = [[path for each in names for path in _paths(each)] for names in given]
     known, *others = ({each.resolve() for each in own} for own in paths)
-    for path in others[0] & others[1]:
-        raise JaxvecError(f"{path} is both --dev and --test. Leave --dev out.")
-    for path in known & set.union(*others):
-        raise JaxvecError(f"{path} is in --train, so it cannot be scored on. Leave it out of one.")
+    if both := others[0] & others[1]:
+        raise JaxvecError(f"{min(both)} is both --dev and --test. Leave --dev out.")
+    if both := known & set.union(*others):
+        raise JaxvecError(
+            f"{min(both)} is in --train, so it cannot be scored on. Leave it out of one."
+        )
     if options.task == "classify":
         parts = labelled.read(paths, options, _sayer(options))
     else:
@@ -73,7 +75,9 @@ def _paths(given: str) -> list[Path]:
 
 def _sentences(paths: list[Path], options: ProbeOptions) -> list[Sentence]:
     found: list[Sentence] = []
-    needed = ["tags"] * options.tags + ["heads", "relations"] * (options.task == "parse")
+    needed = ["tags"] if options.tags else []
+    if options.task == "parse":
+        needed += ["heads", "relations"]
     for path in paths:
         lines, first = _lines(path, options), found[-1].document + 1 if found else 0
         if options.task == "ner":
@@ -95,7 +99,7 @@ def _lines(path: Path, options: ProbeOptions) -> Iterable[str]:
 
 def _short(name: object, sentences: Iterable[Sentence], options: ProbeOptions) -> list[Sentence]:
     most, found = _LONGEST[options.task], list(sentences)
-    for each in (each for each in found if len(each.words) > most):
+    if each := next((each for each in found if len(each.words) > most), None):
         raise JaxvecError(
             f"{name}, line {each.line}: this sentence has {len(each.words):,} words, and the "
             f"limit is {most:,}. Split it."
@@ -151,7 +155,7 @@ def new(text: Any, options: ProbeOptions) -> list[Sentence]:
     if options.task == "classify":
         return found
     untagged = (each for each in found if each.words and not each.tags)
-    for each in untagged if options.task == "parse" and options.tags else ():
+    if options.task == "parse" and options.tags and (each := next(untagged, None)):
         raise JaxvecError(
             f"{name}, line {each.line}: this parser needs parts of speech. Apply a `pos` probe "
             "first, or train the parser with --notags."

@@ -84,7 +84,7 @@ class Parsing(NamedTuple):
 
     @classmethod
     def of(cls, options: ProbeOptions, vectors: Vectors, train: Sequence[Sentence]) -> "Parsing":
-        facts = words.facts_of(vectors, train, options.tags, options.fine_tune)
+        facts = words.collect_facts(vectors, train, options.tags, options.fine_tune)
         labels = {label for each in train for label in each.relations or ()}
         return cls(options, facts | {"labels": sorted(labels | {_ROOT, "dep"})})
 

@@ -110,8 +110,9 @@ def load_probe(path: PathLike, vectors: Vectors) -> Probe:
         options = dataclasses.replace(options, tokenizer=tokenizer)
     vectors, _ = subjects.usable(vectors, options)
     if _digest(vectors, options) != digest:
+        also = ", or another --fit_on" if options.fit_on else ""
         raise JaxvecError(
-            f"{path} was trained on other vectors{', or another --fit_on' * bool(options.fit_on)}. "
+            f"{path} was trained on other vectors{also}. "
             "Give those, with the same --table and --limit."
         )
     weights = traverse_util.unflatten_dict(arrays, sep="/")

@@ -19,7 +19,7 @@ def usable(vectors: Vectors, options: ProbeOptions) -> tuple[Vectors, ProbeOptio
     if not isinstance(vectors, Vectors):
         raise JaxvecError("Give Vectors to probe. jaxvec.load opens a path.")
     if options.task == "classify":
-        encoder = sentences.encoder_of(vectors, options)
+        encoder = sentences.choose_encoder(vectors, options)
         if encoder == "ids" or (options.fine_tune and encoder not in sentences.AVERAGES):
             flag = "--fine_tune" if options.fine_tune else "A classifier"
             raise JaxvecError(f"{flag} cannot use --encoder={encoder}. Choose another, as `mean`.")

@@ -64,7 +64,7 @@ class Tagging(NamedTuple):
 
     @classmethod
     def of(cls, options: ProbeOptions, vectors: Vectors, train: Sequence[Sentence]) -> "Tagging":
-        facts = words.facts_of(vectors, train, False, options.fine_tune)
+        facts = words.collect_facts(vectors, train, False, options.fine_tune)
         return cls(options, facts | {"labels": sorted({*_gold(options, train)})})
 
     @property

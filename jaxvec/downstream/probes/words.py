@@ -99,7 +99,7 @@ class Words(NamedTuple):
         return [listed[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
 
 
-def facts_of(vectors: Vectors, train: Sequence[Sentence], tags: bool, fine_tune: bool) -> dict:
+def collect_facts(vectors: Vectors, train: Sequence[Sentence], tags: bool, fine_tune: bool) -> dict:
     """The features that at least two words of the training text have, and the rows to tune."""
     counts = Counter(chain.from_iterable(each.words for each in train))
     rows, seen = rows_of(vectors, list(counts)), Counter[str]()

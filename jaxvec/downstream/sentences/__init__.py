@@ -33,14 +33,14 @@ def encode(vectors: Vectors, text: Any, **options: object) -> Any:
     chosen = EncodeOptions.of(options)
     if not isinstance(vectors, Vectors):
         raise JaxvecError("Give Vectors to encode with. jaxvec.load opens a path.")
-    encoder, reader = encoder_of(vectors, chosen), Reader(vectors, chosen)
+    encoder, reader = choose_encoder(vectors, chosen), Reader(vectors, chosen)
     if encoder in models.WITH_ENCODERS:
         forks.refuse_inherited_jax()
     home = importlib.import_module(f"jaxvec.downstream.sentences.{_HOMES[encoder]}")
     return home.encode(reader, reader.lines(text), encoder)
 
 
-def encoder_of(vectors: Vectors, options: EncodeOptions) -> str:
+def choose_encoder(vectors: Vectors, options: EncodeOptions) -> str:
     """The one that was asked for, or else the run's own, if it goes with the other options."""
     model = vectors.trained.options.get("model") if vectors.trained else None
     refuse_unknown_encoder(options.encoder)

@@ -64,7 +64,7 @@ def plot(
 
 def checked_suffix(path: Path, overwrite: bool, page: bool = False) -> str:
     """Refuses a picture that could not be written, before the work."""
-    suffixes = [".png", ".svg", ".pdf", *[".html"] * page]
+    suffixes = [".png", ".svg", ".pdf", *([".html"] if page else [])]
     if path.suffix.lower() not in suffixes:
         raise JaxvecError(f"The name of the picture must end in one of {', '.join(suffixes)}.")
     return files.free(path, overwrite).suffix.lower()

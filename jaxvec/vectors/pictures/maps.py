@@ -88,4 +88,6 @@ def lay_out(vectors: Vectors, picked: Picked, kind: str, seed: int) -> Map:
 
 def _visible(word: str) -> str:
     shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in word[:40])
-    return shown + "…" * (len(word) > 40) if shown.strip() else repr(word)
+    if not shown.strip():
+        return repr(word)
+    return f"{shown}…" if len(word) > 40 else shown
