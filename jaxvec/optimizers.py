@@ -15,7 +15,7 @@ Arrays = dict[str, Any]
 _B1, _B2, _EPSILON = 0.9, 0.999, 1e-8
 
 
-class Columns(Protocol):
+class HeldColumns(Protocol):
     """The columns of a table that one device holds. See `training/sharding.py`."""
 
     @property
@@ -34,7 +34,7 @@ class Rows(NamedTuple):
     grads: Array  # [n, columns]
     squared_norms: Array  # [n] of those gradients, over the whole row
     values: Array  # [rows, columns] the whole table
-    columns: Columns
+    columns: HeldColumns
 
 
 class OptimizerState(NamedTuple):
@@ -131,17 +131,20 @@ class Adam(Lazy):
 class OptaxOnLeaves:
     """Runs an optax transformation on some of a model's parameters, which it takes by name.
 
-    The transformation sees the model's whole pytree, with empty arrays for the other leaves. So
-    masks and labels work as they do in plain optax.
+    The transformation sees the model's whole pytree, with small arrays of zeros for the other
+    leaves. So masks and labels work as they do in plain optax.
     """
 
     transformation: optax.GradientTransformation
     tree: Any
     shapes: tuple[tuple[str, tuple[int, ...]], ...]  # Of every leaf in the tree, with its name.
+    blank: int  # The length of those arrays' axes. With 0 they have no state, but some fail on it.
 
     def _embedded(self, leaves: Mapping[str, Any]) -> Any:
         return self.tree.unflatten(
-            leaves[name] if name in leaves else jnp.zeros((0,) * max(1, len(shape)), jnp.float32)
+            leaves[name]
+            if name in leaves
+            else jnp.zeros((self.blank,) * max(1, len(shape)), jnp.float32)
             for name, shape in self.shapes
         )
 
@@ -152,14 +155,30 @@ class OptaxOnLeaves:
         """The directions, which are optax's updates negated, and the new state."""
         params = self._embedded(params)
         blanks, tree = jax.tree.flatten(self.transformation.init(params))
-        whole = jax.tree.unflatten(tree, [state.get(f"state{i}", x) for i, x in enumerate(blanks)])
+        whole = jax.tree.unflatten(
+            tree, [_like(x, state.get(f"state{i}", x)) for i, x in enumerate(blanks)]
+        )
         updates, whole = self.transformation.update(self._embedded(grads), whole, params)
         named = zip(dict(self.shapes), self.tree.flatten_up_to(updates), strict=True)
         return {name: -each for name, each in named if name in grads}, _numbered(whole)
 
 
 def _numbered(state: Any) -> Arrays:
-    return {f"state{i}": each for i, each in enumerate(jax.tree.leaves(state)) if jnp.size(each)}
+    """An optax state's arrays by name, with random keys as plain integers."""
+    leaves = (jax.random.key_data(x) if _is_key(x) else x for x in jax.tree.leaves(state))
+    return {f"state{i}": each for i, each in enumerate(leaves) if jnp.size(each)}
+
+
+def _like(blank: Any, stored: Any) -> Any:
+    return (
+        jax.random.wrap_key_data(stored, impl=jax.random.key_impl(blank))
+        if _is_key(blank)
+        else stored
+    )
+
+
+def _is_key(leaf: Any) -> bool:
+    return jax.dtypes.issubdtype(jnp.result_type(leaf), jax.dtypes.prng_key)
 
 
 @dataclass(frozen=True)

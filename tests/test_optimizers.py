@@ -39,7 +39,7 @@ def test_one_from_a_file_is_recorded_and_its_edit_noticed(topics, tmp_path, puri
     ("options", "message"),
     [
         (
-            {"optimizer": optax.chain(optax.clip_by_global_norm(1), optax.adam(0.1))},
+            {"optimizer": optax.chain(optax.clip_by_global_norm(1e4), optax.adam(0.1))},
             "mixes entries",
         ),
         ({"optimizer": optax.adafactor(0.1)}, "mixes entries"),

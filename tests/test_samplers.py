@@ -116,6 +116,12 @@ def test_a_function_sees_the_batch(topics):
         ({"sampler": np.ones(59)}, "each of the 60 words"),
         ({"sampler": -np.ones(60)}, "not negative"),
         ({"sampler": {"t0w0": 1}}, "no weight for 59 of the 60"),
+        ({"sampler": lambda key, batch, shape: RNG.integers(60, size=shape)}, "not with NumPy"),
+        ({"sampler": lambda key, shape: 0}, "must take .key, batch, shape."),
+        (
+            {"sampler": lambda k, b, s: jax.random.randint(k, s, 0, 60) + 60 * (b.progress > 0.6)},
+            "outside its table",
+        ),
         ({"sampler": "inbatch"}, "one of unigram, in_batch"),
         ({"sampler": np.ones(60), "noise_exponent": 1}, "does not apply with your sampler"),
         ({"sampler": "in_batch", "batch_size": 16}, "Raise --batch_size"),
@@ -127,3 +133,10 @@ def test_a_function_sees_the_batch(topics):
 def test_a_mistaken_sampler_is_refused(topics, options, message):
     with pytest.raises(jaxvec.JaxvecError, match=message):
         jaxvec.train(topics, dim=4, progress=False, **options)
+
+
+def test_a_run_with_a_sampler_is_the_same_run_in_the_other_mode(topics, tmp_path):
+    options = {"sampler": np.ones(60), "subwords": True, "dim": 4, "epochs": 1, "progress": False}
+    first = jaxvec.train(topics[:100], tmp_path, **options).matrix
+    again = jaxvec.train(topics[:100], tmp_path, parallel="exact", **options).matrix
+    np.testing.assert_array_equal(again, first)

@@ -1,6 +1,7 @@
 """Loads what a flag names as FILE.py:NAME: a model, loss, optimiser, sampler or callback."""
 
 import functools
+import inspect
 import runpy
 import sys
 import traceback
@@ -36,6 +37,14 @@ def loaded(flag: str, value: Any, built_in: Collection[str]) -> Any:
     if (found := _names_in(path, path.read_bytes()).get(name)) is None:
         raise JaxvecError(f"--{flag} names {name}, and {file} has no such function or object.")
     return found
+
+
+def refuse_signature(function: Any, what: str, *parameters: str) -> None:
+    """Refuses a user's function that cannot be called with these positional arguments."""
+    try:
+        inspect.signature(function).bind(*parameters)
+    except TypeError as error:
+        raise JaxvecError(f"{what} must take ({', '.join(parameters)}): {error}.") from error
 
 
 def forget_files() -> None:

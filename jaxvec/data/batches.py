@@ -128,7 +128,10 @@ class Tiler(Protocol):
     def offsets(self) -> np.ndarray | None: ...
 
     def prepare(self, chunk: Array, key: Array) -> Any:
-        """Does what is done once a chunk, alike wherever its padding lies. Gives its `steps`."""
+        """Does the work that is needed once for a chunk. The result has the number of `steps`.
+
+        It must not depend on where in the chunk the padding lies.
+        """
 
     def tiles(self, prepared: Any, step: Array, /) -> Batch:
         """Batch `step`, with one leading axis. It is empty from `prepared.steps` on."""

@@ -107,9 +107,9 @@ class Tiling:
             cut = jax.vmap(jax.lax.dynamic_slice_in_dim, (None, 0, None))
             return cut(values, starts, left + self.size + right)
 
-        return self.of_spans(spans(kept.tokens), spans(kept.segment_ids))
+        return self.of_contexts(spans(kept.tokens), spans(kept.segment_ids))
 
-    def of_spans(self, contexts: Array, segment_ids: Array) -> Batch:
+    def of_contexts(self, contexts: Array, segment_ids: Array) -> Batch:
         """From [n, C] ids with the tile's margins, and the line of each."""
         middle = slice(self.margins[0], self.margins[0] + self.size)
         own = segment_ids[:, middle, None]

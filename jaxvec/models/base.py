@@ -36,6 +36,7 @@ class BaseModel:
       unused: those of jaxvec's flags that would apply to its data, but mean nothing to it.
       only: flags that it uses only under some values of others, as {flag: {other: values}}.
       takes_pairs: whether its contexts may come from given pairs or from arcs.
+      one_vocabulary: whether both columns of given pairs share their ids, and all get a vector.
       has_contexts: whether its result has context vectors.
     """
 
@@ -44,6 +45,7 @@ class BaseModel:
     unused: ClassVar[tuple[str, ...]] = ()
     only: ClassVar[Mapping[str, Mapping[str, tuple]]] = {}
     takes_pairs: ClassVar[bool] = True
+    one_vocabulary: ClassVar[bool] = False
     trained: ClassVar[bool] = False
 
     @property

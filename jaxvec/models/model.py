@@ -61,22 +61,34 @@ class Model(BaseModel):
 
     def vectors(self, params: Params) -> Any:
         """The word vectors [V, d], from parameters in which the tables are plain arrays."""
-        if not isinstance(params, Mapping) or "inputs" not in params:
+        if (inputs := _named(params, "inputs")) is None:
             raise JaxvecError(
                 f"{type(self).__name__} has no table 'inputs', which would be its word vectors. "
                 "Name one so in `init`, or add a method vectors(self, params)."
             )
-        return params["inputs"]
+        return inputs
 
     def project(self, name: str, rows: Array) -> Array:
-        """Takes rows [n, ...] of the table `name` that have moved back to where they may lie.
+        """Constrains rows that have moved or merged, as to a ball.
 
-        It may get a row more than once, so a second projection must change nothing.
+        Args:
+          name: of the table. That of a nested one has its keys joined by dots.
+          rows: [n, ...]. Some may be zero, or may have been projected already.
+
+        Returns:
+          [n, ...] each row projected by itself. A second projection must change nothing.
         """
         return rows
 
     def setup(self, data: Dataset) -> Any:
-        """A pytree of arrays that stay fixed. The other methods find it in `self.constants`."""
+        """Computes what is not trained, once for a run.
+
+        Args:
+          data: it has the `vocabulary`, and for counts the `Cooccurrence` as `source`.
+
+        Returns:
+          A pytree of arrays, which the other methods find in `self.constants`.
+        """
         return None
 
     def prepare(self, batch: Batch) -> Batch:
@@ -89,18 +101,18 @@ class Model(BaseModel):
 
     def arrays(self, params: Params) -> dict[str, Any]:
         """More results to keep, by their names in a workdir. "contexts" are the context vectors."""
-        named: Any = params if isinstance(params, Mapping) else {}
-        alike = np.shape(named.get("outputs"))[1:] == np.shape(named.get("inputs"))[1:] != ()
-        return {"contexts": named["outputs"]} if alike else {}
+        inputs, outputs = _named(params, "inputs"), _named(params, "outputs")
+        alike = np.shape(outputs)[1:] == np.shape(inputs)[1:] != ()
+        return {"contexts": outputs} if alike else {}
 
     def start_from(self, params: Params, rows: np.ndarray, arrays: Mapping[str, Any]) -> None:
         """For --init_from: writes earlier `arrays` into these `rows` of the starting parameters.
 
         `arrays` has "vectors", and may have "contexts" and "biases", with a row for each of `rows`.
         """
-        if self.vectors(params) is not params.get("inputs"):
+        if self.vectors(params) is not (inputs := _named(params, "inputs")):
             raise JaxvecError("For --init_from, a model with its own `vectors` needs `start_from`.")
-        params["inputs"][rows] = arrays["vectors"]
+        inputs[rows] = arrays["vectors"]
         if "contexts" in arrays and (outputs := self.arrays(params).get("contexts")) is not None:
             outputs[rows] = arrays["contexts"]
 
@@ -132,3 +144,8 @@ class Model(BaseModel):
         model = copy.copy(self)
         object.__setattr__(model, "constants", constants)
         return model
+
+
+def _named(params: Params, name: str) -> Any:
+    """An entry of a dict, or a field of a named tuple or a dataclass; None if there is none."""
+    return params.get(name) if isinstance(params, Mapping) else getattr(params, name, None)

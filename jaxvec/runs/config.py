@@ -32,6 +32,14 @@ _COMMANDS_FLAGS = {
     *("vary", "seeds", "workers", "shard", "table", "json", "probe"),
 }
 _KINDS_OF_DATA = "windows", "pairs", "cooccurrence", "documents", "sentences"
+_METHODS = {
+    "init": ("key", "vocabulary", "dim"),
+    "loss": ("params", "batch"),
+    "vectors": ("params",),
+    "project": ("name", "rows"),
+    "setup": ("data",),
+    "prepare": ("batch",),
+}
 # The flags that take a user's code, with the names that are built in.
 PLUGS: dict[str, Collection[str]] = {
     "model": models.BUILT_IN,
@@ -90,9 +98,9 @@ class Config:
         config = cls(*(group() for group in groups), prototype)  # type: ignore[call-arg]
         config = config.replace(model=given["model"], loss=given.get("loss") or config.model.loss)
         advice = user_losses.advice([config.model.loss])
-        if foreign := unknown(given, config._values):
+        if others := unknown(given, config._values):
             raise JaxvecError(
-                f"--{foreign[0]} does not apply with {config._setting('model')}. {advice}"
+                f"--{others[0]} does not apply with {config._setting('model')}. {advice}"
             )
 
         fields = {n: x for n, x in prototype.field_values().items() if n in cls.declared()}
@@ -109,11 +117,12 @@ class Config:
         return config
 
     def _refuse_inapplicable(self, given: Mapping[str, Any], own_loss: str, advice: str) -> None:
-        for field, _ in self._fields():
-            if given.get(field.name) is not None and (other := self._excluded_by(field)):
-                raise JaxvecError(
-                    f"--{field.name} does not apply with {self._setting(other)}. {advice}"
-                )
+        excluded = {field.name: self._excluded_by(field) for field, _ in self._fields()}
+        if names := [
+            name for name, other in excluded.items() if other and given.get(name) is not None
+        ]:
+            setting = self._setting(str(excluded[names[0]]))
+            raise JaxvecError(f"--{names[0]} does not apply with {setting}. {advice}")
         if not self.is_users("loss") and self.model.loss != own_loss:
             raise JaxvecError(
                 f"--loss={self.model.loss} does not apply with {self._setting('model')}."
@@ -231,6 +240,20 @@ def model_named(value: object) -> BaseModel:
         model = found() if found is kind else found
     except TypeError as error:
         raise JaxvecError(f"Give each field of {kind.__name__} a default: {error}.") from error
+    fixed = {
+        name
+        for name in Config.declared()
+        if type(getattr(model, name, None)) in (bool, int, float, str)
+    }
+    if loose := sorted(fixed - model.field_values().keys()):
+        raise JaxvecError(
+            f"{kind.__name__}.{loose[0]} is named like a flag, but is no dataclass field, so it "
+            "would not get that flag's value. Annotate it with its type."
+        )
+    for name, parameters in _METHODS.items() if model.trained else ():
+        loading.refuse_signature(
+            getattr(model, name), f"{kind.__name__}.{name}, after self,", *parameters
+        )
     if model.trained and model.data not in _KINDS_OF_DATA:
         raise JaxvecError(
             f"A model's data is one of {', '.join(_KINDS_OF_DATA)}, not {model.data!r}."

@@ -2,33 +2,43 @@
 
 A digest of the traced program notices any change, but it also changes with the libraries that
 trace it. So a run records the results on some made-up numbers too. Those decide, up to rounding,
-once a library has been upgraded.
+once a library has been upgraded or the processor is another.
 """
 
 import functools
 import hashlib
 import importlib.metadata
+import math
+import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import jax
 import numpy as np
 from jax import Array
 
 from jaxvec import __version__
-from jaxvec.optimizers import LazyOptax
-from jaxvec.runs import model_checks, plug_checks
+from jaxvec.models.model import Model
+from jaxvec.optimizers import LazyOptax, OptaxOnLeaves
+from jaxvec.runs import made_up, plug_checks, resolving
 from jaxvec.runs.config import Config
-from jaxvec.runs.plug_checks import Sizes
+from jaxvec.runs.plug_checks import LossSizes
+from jaxvec.runs.record import processor
 from jaxvec.runs.trainer import Trainer
 from jaxvec.training import compiling, devices
+from jaxvec.training.learner import Learner, Static
 
 _TRACED_PLUGS = "model", "optimizer", "dense_optimizer", "sampler"
+_NEUTRAL = {"seed": 0, "devices": 1, "parallel": "exact"}
+_TOLERANCE = 1e-3
 
 
 class Fingerprint:
-    """Of a run's user code. `trainer` is called only if that is more than a loss and a schedule."""
+    """The digests and samples of a run's user code.
+
+    The digest of a loss and a schedule needs no corpus. For all else `trainer` is called.
+    """
 
     def __init__(self, config: Config, trainer: Callable[[], Trainer]) -> None:
         self._config, self._trainer = config, functools.cache(trainer)
@@ -39,11 +49,18 @@ class Fingerprint:
     @functools.cached_property
     def sha256(self) -> str:
         """It changes when what the code computes does, whatever its names and comments are."""
-        with compiling.fresh_traces(), devices.on_host():
-            parts = [compiling.digest(self._general_program)] if self._general_program else []
-            if any(map(self._config.is_users, _TRACED_PLUGS)):
-                parts += [each for each, _ in self._plugs]
+        parts = self._programs + [_digest(np.ascontiguousarray(x).data) for x in self._arrays]
         return parts[0] if len(parts) == 1 else _digest("".join(parts).encode())
+
+    @property
+    def for_hosts(self) -> list[str]:
+        """What all hosts must agree on. It leaves out arrays that their processors round."""
+        return self._programs
+
+    @functools.cached_property
+    def _programs(self) -> list[str]:
+        programs = [self._general_program, *(program for program, _ in self._plugs)]
+        return [compiling.digest(each) for each in programs if each]
 
     @functools.cached_property
     def facts(self) -> dict[str, Any]:
@@ -56,10 +73,10 @@ class Fingerprint:
             if self._loss:  # It may branch on the run's own numbers of negatives.
                 sizes = plug_checks.loss_sizes(self._trainer().config)
                 facts["loss_sha256"] = compiling.digest(self._program(None, sizes))
-                values.append(
-                    plug_checks.run_once(self._function(None, sizes), *_made_up_scores(sizes))
-                )
-        sums = [float(np.abs(each).sum(dtype=np.float64)) for each in jax.tree.leaves(values)]
+                function = self._function(None, sizes)
+                values.append(plug_checks.run_now(function, *_made_up_scores(sizes)))
+        arrays = [*jax.tree.leaves(values), *self._arrays]
+        sums = [float(np.abs(each).sum(dtype=np.float64)) for each in arrays]
         return facts | {"functions_sample": [each if np.isfinite(each) else None for each in sums]}
 
     def matches(self, record: Mapping[str, Any]) -> bool | None:
@@ -70,8 +87,15 @@ class Fingerprint:
             return True
         if "functions_sample" in record:
             before, after = (np.array(each["functions_sample"], float) for each in (record, now))
-            alike = before.shape == after.shape and np.allclose(before, after, 1e-3, 1e-9, True)
-            return bool(alike) and not is_traced_as_now(record)
+            if is_traced_as_now(record) or before.shape != after.shape:
+                return False
+            tolerances = np.full(len(after), _TOLERANCE)
+            # The starting parameters come last. Another JAX may draw other random numbers for them.
+            for place, values in enumerate(self._start, len(after) - len(self._start)):
+                tolerances[place] += (
+                    5 / math.sqrt(values.size) if values.size > 1 and np.ptp(values) else 0
+                )
+            return bool(np.isclose(before, after, tolerances, 1e-9, equal_nan=True).all())
         # Before format 6 there was only a digest, of a program with another gradient of logaddexp.
         first = [*record.get("earlier_runtimes", []), record.get("runtime", {})][0]
         comparable = first.get("versions", {}).get("jax") == jax.__version__
@@ -85,16 +109,16 @@ class Fingerprint:
         if self._schedule:
             plug_checks.schedule_values(self._schedule, np.zeros(1))
         draws = self._config.noise.shared_negatives or 16
-        for sizes in Sizes(8, 4096), Sizes(8, draws):
+        for sizes in LossSizes(8, 4096), LossSizes(8, draws):
             with suppress(Exception):
                 return self._program(self._schedule, sizes)
-        return self._program(self._schedule, Sizes(1, draws))
+        return self._program(self._schedule, LossSizes(1, draws))
 
-    def _program(self, schedule: Callable | None, sizes: Sizes) -> jax.stages.Lowered:
+    def _program(self, schedule: Callable | None, sizes: LossSizes) -> jax.stages.Lowered:
         with compiling.fresh_traces(), devices.on_host():
             return jax.jit(self._function(schedule, sizes)).lower(*_made_up_scores(sizes))
 
-    def _function(self, schedule: Callable | None, sizes: Sizes) -> Callable:
+    def _function(self, schedule: Callable | None, sizes: LossSizes) -> Callable:
         loss, on_counts = self._loss, self._config.prototype.data == "cooccurrence"
 
         def traced(positive: Array, negative: Array, other: Array, number: Array) -> Any:
@@ -109,55 +133,79 @@ class Fingerprint:
         return traced
 
     @functools.cached_property
-    def _plugs(self) -> list[tuple[str, Callable[[], Any]]]:
-        """For the model, the sampler and the optimisers: a digest, and a function for a sample."""
-        config, found = self._config, []
-        if not any(map(config.is_users, _TRACED_PLUGS)):
+    def _plugs(self) -> list[tuple[jax.stages.Lowered, Callable[[], Any]]]:
+        """For the model with its sampler, and each optimiser: a program, and how to sample it."""
+        if not any(map(self._config.is_users, _TRACED_PLUGS)):
             return []
-        trainer = self._trainer()
-        learner, structure = trainer.learner, trainer.learner.structure
-        if config.is_users("model") or config.is_users("sampler"):
-            with trainer.traces():
-                found.append(self._model_part(trainer))
-        trials = []
-        if isinstance(own := learner.rule.optimizer, LazyOptax):
-            trials.append((own.optax, plug_checks.made_up_rows(own.optax, structure.tables)))
+        trainer, found = self._trainer(), list[tuple[jax.stages.Lowered, Callable[[], Any]]]()
+        rule, structure = trainer.learner.rule, trainer.learner.structure
+        optimizers = []
+        if isinstance(own := rule.optimizer, LazyOptax):
+            optimizers.append((own.optax, plug_checks.made_up_rows(own.optax, structure.tables)))
         if (
             trainer.config.is_users("dense_optimizer")
-            or trainer.options.get("dense_optimizer") == "same"
+            or trainer.config.plug("dense_optimizer") == "same"
         ):
-            trials.append((learner.rule.dense_optimizer, model_checks.made_up_leaves(structure)[1]))
-        for optimizer, params in trials:
-            program = compiling.lower(functools.partial(_optax_directions, optimizer), params)
-            found.append(
-                (compiling.digest(program), functools.partial(compiling.run_once, program, params))
-            )
+            optimizers.append((rule.dense_optimizer, made_up.leaves(structure)[1]))
+        with trainer.traces(), devices.on_host():
+            if self._learner:
+                leaves = made_up.leaves(structure)
+                trial = made_up.Trial(self._learner, trainer.data, leaves)
+                found.append((trial.program, functools.partial(trial.run, leaves)))
+            for optimizer, params in optimizers:
+                program = compiling.lower(functools.partial(_optax_sample, optimizer), params)
+                found.append((program, functools.partial(compiling.run_once, program, params)))
         return found
 
-    def _model_part(self, trainer: Trainer) -> tuple[str, Callable[[], Any]]:
-        learner, structure = trainer.learner, trainer.learner.structure
-        leaves = model_checks.made_up_leaves(structure)
-        program, run = model_checks.program(learner, trainer.data, leaves)
-        vectors = np.asarray(trainer.model.vectors(structure.plain(*leaves)))[:1024]
-        constants = jax.tree.leaves((learner.constants, learner.batcher.sampler))
-        arrays = [vectors, *constants, *jax.tree.leaves(trainer.initial_params(seed=0))]
-        parts = [
-            compiling.digest(program),
-            *(_digest(np.ascontiguousarray(x).data) for x in arrays),
-        ]
-        return _digest("".join(parts).encode()), lambda: (run(leaves), vectors, constants)
+    @functools.cached_property
+    def _learner(self) -> Learner | None:
+        """The run's, if its model or its sampler is a user's, as it is for any seed and devices."""
+        if not self._config.is_users("model") and not self._config.is_users("sampler"):
+            return None
+        trainer = self._trainer()
+        with trainer.traces(), devices.on_host():
+            model = resolving.configured(trainer.config.replace(**_NEUTRAL))
+            return trainer.learner.replace(
+                static_model=Static(model), constants=model.setup(trainer.data)
+            )
+
+    @functools.cached_property
+    def _start(self) -> list[np.ndarray]:
+        """A user's model's starting parameters."""
+        if not self._learner or not self._config.is_users("model"):
+            return []
+        trainer = self._trainer()
+        with trainer.traces(), devices.on_host():
+            config = trainer.config.replace(**_NEUTRAL)
+            return jax.tree.leaves(
+                resolving.initial_params(self._learner.model, config, trainer.data)
+            )
+
+    @functools.cached_property
+    def _arrays(self) -> list[np.ndarray]:
+        """What a user's model and sampler compute outside the step."""
+        if not (learner := self._learner):
+            return []
+        trainer, structure = self._trainer(), learner.structure
+        with trainer.traces(), devices.on_host():
+            vectors = cast(Model, learner.model).vectors(
+                structure.plain(*made_up.leaves(structure))
+            )
+        fixed = jax.tree.leaves((learner.constants, learner.batcher.sampler))
+        return [np.array(vectors[:1024]), *map(np.asarray, fixed), *self._start]
 
 
 def is_traced_as_now(record: Mapping[str, Any]) -> bool:
-    """Whether a recorded run had today's libraries, so that its digests can be compared."""
+    """Whether a run had today's libraries and processor, so that its digests can be compared."""
     return record.get("traced_with") == _versions()
 
 
-def _optax_directions(optimizer: Any, params: Any) -> Any:
-    return plug_checks.tried_optax(optimizer, params)[0]
+def _optax_sample(optimizer: OptaxOnLeaves, params: dict[str, Array]) -> Any:
+    later = plug_checks.later_directions(optimizer, params)
+    return plug_checks.tried_optax(optimizer, params)[0], list(later.reshape(20, -1).sum(1))
 
 
-def _made_up_scores(sizes: Sizes) -> list[np.ndarray]:
+def _made_up_scores(sizes: LossSizes) -> list[np.ndarray]:
     generator = np.random.RandomState(0)  # Stored runs depend on these draws, which never change.
     positive, negative, other = (generator.normal(0, 3, (2, 4, n)) for n in (*sizes[:2], sizes[0]))
     return [np.asarray(each, np.float32) for each in (positive, negative, abs(other), 0.75)]
@@ -170,4 +218,9 @@ def _digest(data: Any) -> str:
 @functools.cache
 def _versions() -> dict[str, str]:
     libraries = "jax", "jaxlib", "flax", "optax", "numpy"
-    return {"jaxvec": __version__} | {name: importlib.metadata.version(name) for name in libraries}
+    versions = {name: importlib.metadata.version(name) for name in libraries}
+    machine = {
+        "processor": processor(),
+        "xla_flags": _digest(os.environ.get("XLA_FLAGS", "").encode())[:8],
+    }
+    return {"jaxvec": __version__, **versions, **machine}

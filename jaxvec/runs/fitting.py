@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jaxvec._io import objects, owned, progress
+from jaxvec.config import loading
 from jaxvec.data.window import kept_share
 from jaxvec.errors import JaxvecError, NothingLearnedError, Stopped
 from jaxvec.runs import metrics, resuming
@@ -21,10 +22,10 @@ from jaxvec.training.step import State
 from jaxvec.vectors.space import Vectors
 
 
-def fit(trainer: Trainer, functions: str | None) -> tuple[Vectors, BaseException | None]:
+def fit(trainer: Trainer, programs: list[str] | None) -> tuple[Vectors, BaseException | None]:
     """The vectors, and an error that has to wait until they are written.
 
-    `functions` is the digest of the user's code, on which all processes must agree.
+    `programs` are digests of the user's code, on which all processes must agree.
     """
     run, config, settings = trainer.run, trainer.config, _loop(trainer)
     seconds = config.runtime.checkpoint_seconds if run.folder else None
@@ -32,7 +33,7 @@ def fit(trainer: Trainer, functions: str | None) -> tuple[Vectors, BaseException
     with hosts.together(config.hosts.several), saving.saver(resuming.writer(run), seconds) as saver:
         start = trainer.initial_state()
         initial = _sampled_tables(start)
-        checkpoint = resuming.first_checkpoint(trainer, start, functions)
+        checkpoint = resuming.first_checkpoint(trainer, start, programs)
         del start
         words = _place(trainer, settings, checkpoint.round)["words"]
         with metrics.writer(run.output, config.watch.tensorboard, words) as writer:
@@ -93,8 +94,14 @@ def _train(
         for checkpoint, action, paused in rounds:
             if action and checkpoint.round < settings.rounds:
                 saver.save(checkpoint)
-            if paused:
-                on_pause(checkpoint.state, place(checkpoint.round))
+            try:
+                if paused:
+                    on_pause(checkpoint.state, place(checkpoint.round))
+            except Exception:  # A callback's mistake must not cost the training so far.
+                if not action or checkpoint.round == settings.rounds:
+                    saver.save(checkpoint)
+                saver.wait()
+                raise
             if checkpoint.round == settings.rounds:
                 break
             if action == LoopAction.STOP:
@@ -107,10 +114,8 @@ def _train(
 def _watcher(trainer: Trainer, writer: MetricWriter) -> Callable[[State, dict[str, Any]], None]:
     """Scores a state and calls the callback. The start is scored too, but has no callback."""
     config, score = trainer.config, None
-    if (callback := config.plug("callback")) is not None and not callable(callback):
-        raise JaxvecError(
-            f"--callback must be a function of (vectors, metrics), not {callback!r:.60}."
-        )
+    if (callback := config.plug("callback")) is not None:
+        loading.refuse_signature(callback, "The callback", "vectors", "metrics")
     if config.watch.scored and trainer.run.leader:
         from jaxvec.runs import validation  # SciPy's statistics are slow to import.
 

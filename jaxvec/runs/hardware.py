@@ -84,7 +84,8 @@ def _with_devices(config: Config, entries: float, trained: float, steps_a_round:
     if on_cpu and runtime.parallel != "exact":
         most = min(_MOST_REPLICAS, steps_a_round // _LEAST_STEPS_A_ROUND)
         helpful = min(local * hosts, most, int(trained // _LEAST_ITEMS_A_REPLICA))
-        helpful *= trained >= _LEAST_ITEMS_A_WORD * words
+        if trained < _LEAST_ITEMS_A_WORD * words:
+            helpful = 1
         roomy = (n for n in range(hosts, helpful + 1, hosts) if fits(n, "replicas"))
         count = runtime.devices or max(roomy, default=hosts)
         suits = count == 1 or (count <= most and fits(count, "replicas"))

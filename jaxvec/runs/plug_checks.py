@@ -1,5 +1,6 @@
 """Tries a user's loss, schedule and optimiser on made-up numbers, and names their mistakes."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from jaxvec.training import compiling
 from jaxvec.training.learner import Learner
 
 
-class Sizes(NamedTuple):
+class LossSizes(NamedTuple):
     """Of a loss's arguments."""
 
     contexts: int
@@ -24,23 +25,32 @@ class Sizes(NamedTuple):
     negatives: int = 5
 
 
-def check(config: Config, learner: Learner) -> None:
+def check(config: Config, learner: Learner, dense: dict[str, np.ndarray]) -> None:
     if (loss := config.user_loss) and config.prototype.data != "cooccurrence":
         _check_loss(loss, loss_sizes(config))
     if callable(config.optimizer.schedule):
         _check_schedule(config.optimizer.schedule)
     if isinstance(optimizer := learner.rule.optimizer, LazyOptax):
         _check_element_wise(optimizer.optax, learner.structure.tables)
+    if config.is_users("dense_optimizer"):
+        try:
+            jax.eval_shape(functools.partial(tried_optax, learner.rule.dense_optimizer), dense)
+        except TypeError as error:  # As from one that needs the loss's value, or a line search.
+            raise JaxvecError(
+                f"A --dense_optimizer gets only gradients and parameters: {error!s:.200}"
+            ) from error
 
 
-def loss_sizes(config: Config) -> Sizes:
+def loss_sizes(config: Config) -> LossSizes:
     """With as many negatives as the run has. Only a model with a halo flag scores whole windows."""
     noise = config.noise
     several = noise.shared_negatives and "halo" in config.applicable()
-    return Sizes(8 if several else 1, noise.shared_negatives or noise.negatives, noise.negatives)
+    return LossSizes(
+        8 if several else 1, noise.shared_negatives or noise.negatives, noise.negatives
+    )
 
 
-def run_once(function: Callable, *arguments: Any) -> Any:
+def run_now(function: Callable, *arguments: Any) -> Any:
     """Compiles `function` as it is now, unless the same program was compiled before."""
     return compiling.run_once(compiling.lower(function, *arguments), *arguments)
 
@@ -63,8 +73,8 @@ def tried_loss(
     return call_loss(loss, arguments, {"negatives": negatives, **noise})
 
 
-def _check_loss(loss: Callable, sizes: Sizes) -> None:
-    """Two usual ones would train bad vectors without a sign: a mean, and unweighted terms."""
+def _check_loss(loss: Callable, sizes: LossSizes) -> None:
+    """Refuses a mean over the examples, and unweighted terms. Both would silently train badly."""
     generator = np.random.default_rng(0)
     positive, negative = (generator.normal(size=(2, 4, n)).astype("f4") for n in sizes[:2])
     weights = (np.indices(positive.shape).sum(0) % 2).astype("f4")
@@ -74,7 +84,7 @@ def _check_loss(loss: Callable, sizes: Sizes) -> None:
         refuse_reduced(losses, positive.shape[:-1])
         return losses.sum()
 
-    slopes = np.asarray(run_once(jax.grad(total), positive, negative, weights))
+    slopes = np.asarray(run_now(jax.grad(total), positive, negative, weights))
     if (abs(slopes[weights == 0]) > 1e-6).any():
         raise JaxvecError(
             "The loss learns from scores whose weight is 0, and those are no contexts: they lie "
@@ -100,7 +110,7 @@ def _check_schedule(schedule: Callable) -> None:
         raise JaxvecError(f"{_SCHEDULE} This one is negative or not finite on the way.")
     if (peak := within.max()) < 0.5:
         raise JaxvecError(f"{_SCHEDULE} This one peaks at {peak:.3g}.")
-    # Any formula goes on after 1. One for steps has hardly begun by then, or has a later end.
+    # A schedule for steps has either hardly changed by 1, or it settles at some later point.
     begun, ends = np.ptp(within) > 0.1 * peak, beyond[3] == beyond[-1] and (values >= 0).all()
     later = abs(beyond - within[-1]).max() - 0.01
     if (not begun and later > 2 * np.ptp(within)) or (ends and later > np.ptp(within) / 2):
@@ -112,7 +122,7 @@ def _check_schedule(schedule: Callable) -> None:
 
 def schedule_values(schedule: Callable, progress: np.ndarray) -> np.ndarray:
     try:
-        values = run_once(jax.vmap(lambda each: jnp.float32(schedule(each))), np.float32(progress))
+        values = run_now(jax.vmap(lambda each: jnp.float32(schedule(each))), np.float32(progress))
     except TypeError as error:  # As JAX raises for Python's `if` and `math` on its arrays.
         reason = str(error).strip().partition("\n")[0]
         raise JaxvecError(f"{_SCHEDULE} Write it with jax.numpy: {reason:.200}") from error
@@ -124,11 +134,25 @@ def schedule_values(schedule: Callable, progress: np.ndarray) -> np.ndarray:
 def tried_optax(optimizer: OptaxOnLeaves, params: dict[str, Array]) -> tuple[Any, Any]:
     """The directions of a few steps, on gradients of very different sizes, and the last state."""
     state, directions = optimizer.init(params), []
-    for scale in 1e3, 1e-3, 1.0:
-        grads = jax.tree.map(lambda each: scale * jnp.sin(40 * scale * each), params)  # noqa: B023
+    for turn, scale in enumerate([1e-3, 1.0, 1e9], 1):
+        grads = {name: scale * jnp.sin(7 * turn * each) for name, each in params.items()}
         direction, state = optimizer.update(grads, state, params)
         directions.append(direction)
     return directions, state
+
+
+def later_directions(optimizer: OptaxOnLeaves, params: dict[str, Array]) -> Any:
+    """The total size of the first step's directions, if the state's counts were 1 to 10⁸."""
+    state = optimizer.init(params)
+
+    def at(count: Array) -> Array:
+        counted = {
+            n: count if x.dtype == count.dtype and not x.ndim else x for n, x in state.items()
+        }
+        directions, _ = optimizer.update(jax.tree.map(jnp.cos, params), counted, params)
+        return jnp.stack([abs(each).sum() for each in directions.values()]).sum()
+
+    return jax.lax.map(at, np.geomspace(1, 1e8, 200).astype(np.int32))
 
 
 def made_up_rows(optimizer: OptaxOnLeaves, names: Any) -> dict[str, np.ndarray]:
@@ -151,7 +175,7 @@ def _check_element_wise(optimizer: OptaxOnLeaves, tables: Any) -> None:
         return jax.tree.map(corner, among), alone, state
 
     try:
-        among, alone, state = run_once(both, whole)
+        among, alone, state = run_now(both, whole)
     except TypeError as error:  # As from one that needs the loss's value, or a line search.
         raise JaxvecError(
             f"{_ELEMENT_WISE} This one cannot be called so: {error!s:.200}"

@@ -7,6 +7,7 @@ import numpy as np
 import optax
 
 from jaxvec import optimizers, samplers
+from jaxvec.config import loading
 from jaxvec.data import datasets
 from jaxvec.data.batches import Batcher, Sampler
 from jaxvec.data.datasets import Dataset
@@ -78,6 +79,7 @@ def _sampler(config: Config, data: Dataset) -> Sampler:
             noise if given == "unigram" else samplers.InBatchSampler.of(noise, data.target_counts)
         )
     if callable(given):
+        loading.refuse_signature(given, "The sampler", "key", "batch", "shape")
         return samplers.FunctionSampler(lambda *arguments: given(*arguments))
     if hasattr(given, "keys"):  # A dict, or a pandas Series with the words as its index.
         by_word = dict(given.items())
@@ -124,14 +126,15 @@ def update_rule(config: Config, structure: Structure) -> UpdateRule:
         optimizer = optimizers.OPTIMIZERS[own]
     else:
         own, rate = _transformation("optimizer", own, options.learning_rate), 1.0
-        optimizer = LazyOptax(OptaxOnLeaves(own, structure.tree, shapes))
+        optimizer = LazyOptax(OptaxOnLeaves(own, structure.tree, shapes, blank=0))
     if isinstance(dense, str):
         dense = own if dense == "same" else optimizers.DENSE_OPTIMIZERS[dense]
     else:
         dense, dense_rate = _transformation("dense_optimizer", dense, dense_rate), 1.0
     given = options.schedule
     schedule = (lambda at: given(at)) if callable(given) else optimizers.SCHEDULES[given]
-    dense = OptaxOnLeaves(dense, structure.tree, shapes)
+    blank = 0 if dense in optimizers.DENSE_OPTIMIZERS.values() else 1
+    dense = OptaxOnLeaves(dense, structure.tree, shapes, blank)
     return UpdateRule(rate, dense_rate, options.max_move or math.inf, optimizer, dense, schedule)
 
 

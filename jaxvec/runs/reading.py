@@ -75,7 +75,9 @@ class Run(NamedTuple):
         config, say = self.config, functools.partial(progress.say, shown=self.shown)
         if config.paired:
             trees = config.window.context == "dependency"
-            corpus: Corpus = pairs.encode(source, config.corpus, trees, self.output, say)
+            corpus: Corpus = pairs.encode(
+                source, config.corpus, trees, self.output, say, config.prototype.one_vocabulary
+            )
         else:
             corpus = self._text(source)
         say(corpus.describe())
@@ -99,7 +101,10 @@ class Run(NamedTuple):
         return dataclasses.replace(corpus, digest=digest)
 
 
-def way(config: Config) -> tuple:
+def corpus_key(config: Config) -> tuple:
     """Equal for configs under which one source gives the same corpus."""
-    kind, context = config.prototype.data, config.paired and config.window.context
+    kind, context = (
+        config.prototype.data,
+        config.paired and (config.window.context, config.prototype.one_vocabulary),
+    )
     return config.corpus, config.model.init_from, kind in _BY_LINE and kind, context

@@ -100,7 +100,7 @@ def describe_runtime(config: Config) -> dict[str, Any]:
     versions = {"jaxvec": __version__, "python": platform.python_version()} | {
         n: importlib.metadata.version(n) for n in names
     }
-    machine = {"system": platform.platform(), "processor": _processor(), "versions": versions}
+    machine = {"system": platform.platform(), "processor": processor(), "versions": versions}
     if not config.prototype.trained:
         return {"backend": "cpu", **machine}
     import jax
@@ -119,7 +119,7 @@ def describe_runtime(config: Config) -> dict[str, Any]:
     }
 
 
-def _processor() -> str:
+def processor() -> str:
     """Python's own answer is empty on Linux."""
     facts = Path("/proc/cpuinfo")
     named = facts.exists() and re.search(r"model name\s*: (.*)", facts.read_text())

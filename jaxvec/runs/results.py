@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from jaxvec.runs.pretrained import Pretrained
 from jaxvec.runs.reading import Run
 from jaxvec.vectors.space import Vectors
 from jaxvec.vectors.trained import Trained
+
+if TYPE_CHECKING:
+    from jaxvec.training.params import Structure
 
 
 def make_vectors(
@@ -30,12 +33,23 @@ def make_vectors(
         name: value for name, value in run.config.applicable().items() if name not in RUNTIME
     }
     trained = Trained(
-        options, arrays.get, source.phrases, partial(list, history), partial(_same, params)
+        options, arrays.get, source.phrases, partial(list, history), partial(_identity, params)
     )
     return Vectors.unchecked(words, arrays["vectors"], run.tokenizer, trained)
 
 
-def _same(params: Any) -> Any:
+def with_structure(vectors: Vectors, structure: "Structure") -> Vectors:
+    """A stored run's vectors, whose `params` are again the pytree of the model's `init`."""
+    assert vectors.trained
+    if (nested := vectors.trained.params()) is None:
+        return vectors
+    stored = type(structure).of(nested)
+    params = structure.join(stored.split(nested)[1])
+    trained = vectors.trained._replace(params=partial(_identity, params))
+    return Vectors.unchecked(vectors.words, vectors.matrix, vectors.tokenizer, trained)
+
+
+def _identity(params: Any) -> Any:
     """Unlike a lambda, this lets a process pool send the vectors back."""
     return params
 

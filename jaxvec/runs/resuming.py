@@ -35,10 +35,10 @@ def writer(run: Run) -> Callable[[Checkpoint], None]:
     return write
 
 
-def first_checkpoint(trainer: Trainer, start: State, functions: str | None) -> Checkpoint:
+def first_checkpoint(trainer: Trainer, start: State, programs: list[str] | None) -> Checkpoint:
     """The newest checkpoint that is whole, or else the `start`. All processes must find the same.
 
-    `functions` is the digest of the user's code.
+    `programs` are digests of the user's code.
     """
     run, config = trainer.run, trainer.config
     found, damaged = _newest(run.folder) if run.folder else (None, [])
@@ -48,7 +48,7 @@ def first_checkpoint(trainer: Trainer, start: State, functions: str | None) -> C
         facts = {
             "flags": (record.recorded_options(config, ["init_from"]), pace),
             "corpus": trainer.data.source.digest,
-            "model, loss or other code of yours": functions,
+            "model, loss or other code of yours": programs,
             "--init_from": run.pretrained and run.pretrained.digest(),
             "checkpoints": found and found.round,
         }

@@ -6,7 +6,7 @@ JAX is imported only for the models that train, so counting and factorising neve
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, cast
 
 from jaxvec._io import owned, progress
 from jaxvec._io.files import PathLike, path_of
@@ -66,17 +66,15 @@ def perform(
 
 def _in_workdir(run: Run, corpus: Source | Cooccurrence, planned: Record | None) -> Vectors:
     given = record.recorded_options(run.config, run.inapplicable)
-    trainer: Any = None
     if before := workdir.standing(run.folder) if run.folder else None:
         assert run.folder
         record.refuse_other_options(run.folder, before, given, run.config)
-    fingerprint = None
+    fingerprint, trainer, programs = None, cast("Trainer", None), None
     if run.config.has_user_code and (run.folder or run.config.hosts.several):
         from jaxvec.runs.fingerprints import Fingerprint
 
-        fingerprint = Fingerprint(
-            run.config, lambda: trainer
-        )  # A broken loss fails before reading.
+        # It traces a user's loss now, so a broken one fails before the corpus is read.
+        fingerprint = Fingerprint(run.config, lambda: trainer)
     source = run.read(corpus)
     inputs = {"init_sha256": run.pretrained and run.pretrained.digest(), "functions_sha256": None}
     finished = bool(before and run.folder and stored.finished(run.folder))
@@ -88,14 +86,16 @@ def _in_workdir(run: Run, corpus: Source | Cooccurrence, planned: Record | None)
         trainer = Trainer.of(run, source)
         run = trainer.run
     if fingerprint:
-        inputs |= fingerprint.facts
+        inputs, programs = inputs | fingerprint.facts, fingerprint.for_hosts
         if before:
             _refuse_other_code(run, fingerprint.matches(before), finished)
+        del fingerprint  # It holds arrays as large as the model.
     if planned and any(inputs[name] != digest for name, digest in planned.items()):
         raise JaxvecError("Your code or --init_from has changed since the sweep began.")
     if finished and run.folder:
         progress.say(f"{run.folder} already holds this run.", run.config.runtime.progress)
-        return stored.load(run.folder, run.config.model.loss)
+        vectors = stored.load(run.folder, run.config.model.loss)
+        return results.with_structure(vectors, trainer.learner.structure) if trainer else vectors
 
     _say_shared(run, source)
     data = None if trainer else counts.if_needed(run.config, source)
@@ -104,7 +104,7 @@ def _in_workdir(run: Run, corpus: Source | Cooccurrence, planned: Record | None)
         if trainer:
             from jaxvec.runs import fitting
 
-            vectors, late = fitting.fit(trainer, inputs["functions_sha256"])
+            vectors, late = fitting.fit(trainer, programs)
         else:
             vectors, late = _solved(run, source, data), None
     except FailedRunError:

@@ -17,7 +17,7 @@ from jaxvec.sweeps.grid import Point
 
 def encoded(points: Sequence[Point], shown: bool) -> list[Corpus]:
     """Each point's corpus. A pipe or an iterator is kept where it has to be read again."""
-    keys = [(_source(point), reading.way(point.config)) for point in points]
+    keys = [(_source(point), reading.corpus_key(point.config)) for point in points]
     readings = Counter(source for source, _ in set(keys))
     sources: dict[Hashable, Any] = {}
     corpora: dict[Hashable, Corpus] = {}

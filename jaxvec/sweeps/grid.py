@@ -81,10 +81,10 @@ def _point(given: dict[str, Any], first_seed: int, probed: bool) -> Point:
 
     # A flag that the model ignores must not decide whether others apply, so those go first.
     blank = Config.of({"model": given.get("model")})
-    common = {name: value for name, value in given.items() if blank.may_apply(name)}
-    if loading.is_built_in(common.get("loss"), set(user_losses.BUILT_IN) - {blank.model.loss}):
-        del common["loss"]  # It is another model's.
-    applicable = Config.of(common, lenient=True).applicable().keys() & common.keys()
+    possible = {name: value for name, value in given.items() if blank.may_apply(name)}
+    if loading.is_built_in(possible.get("loss"), set(user_losses.BUILT_IN) - {blank.model.loss}):
+        del possible["loss"]  # It is another model's.
+    applicable = Config.of(possible, lenient=True).applicable().keys() & possible.keys()
     loss = given.get("loss") if "loss" in applicable else None
     kept = {*applicable, *Config.added_groups(blank.prototype, loss)[1].names()}
     options = {name: value for name, value in given.items() if name in kept}

@@ -88,7 +88,7 @@ def _planned(
     shown: bool,
 ) -> list[Trial]:
     """Records every entry before any trial runs. Trials are scored on `watched` as they train."""
-    known = inputs.Known(store)
+    digests = inputs.InputDigests(store)
     trials: dict[str, Trial] = {}
     entries: dict[str, Entry] = {}
     began = time.time()
@@ -102,7 +102,7 @@ def _planned(
             options |= {**watched, **{n: v for n, v in point.scoring.items() if n != "table"}}
         settings = record.recorded_options(config, [] if paths else TEXT_ONLY)
         settings |= {name: options.get(name) for name in grid.SHARING if "devices" in options}
-        now, recorded = known.digests(options, corpus)
+        now, recorded = digests.of(options, _shown(settings, paths), corpus)
         name = _name(settings, recorded, record.defaults(config))
         fields = config.prototype.field_values() if config.is_users("model") else ()
         entry = Entry(

@@ -48,7 +48,7 @@ def save(folder: Path, checkpoint: Checkpoint) -> None:
     """Adds a checkpoint, and keeps the one before."""
     state = checkpoint.state
     tree = {_key(name): {"values": values, **rest} for name, (values, rest) in state.tables.items()}
-    history = np.array(jax.tree.leaves(checkpoint.history), np.float64)
+    history = np.array(checkpoint.history.numbers(), np.float64)
     tree["run"] = {"round": np.array([checkpoint.round]), "history": history}
     others = (
         np.ravel(each) for each in jax.tree.leaves(state._replace(tables={})) if np.size(each)
@@ -127,7 +127,7 @@ def _restore(path: Path) -> Stored:
     if stored != _checksum(tree):
         raise checksums.DamageError("the checksum of its arrays differs")
     run = tree.pop("run")
-    history = jax.tree.unflatten(jax.tree.structure(History()), run["history"].tolist())
+    history = History.of_numbers(run["history"].tolist())
     tables = {_name(key): TableState(arrays.pop("values"), arrays) for key, arrays in tree.items()}
     others = [run[f"other{place}"] for place in range(len(run) - 2)]
     return Stored(tables, others, run["round"].item(), history)

@@ -72,7 +72,7 @@ def learn_rows(
 
 
 def _batches(text: Lines, tiling: Any) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, int]]:
-    """Spans and their lines [steps, lanes, C], the tiles' places in their lines, and steps."""
+    """Contexts and segment ids [steps, lanes, C], the tiles' places in their lines, and steps."""
     size, (left, right) = tiling.size, tiling.margins
     tiles = -(-text.lengths // size)
     firsts, total = tiles.cumsum() - tiles, tiles.sum()
@@ -86,11 +86,11 @@ def _batches(text: Lines, tiling: Any) -> Iterator[tuple[np.ndarray, np.ndarray,
     for start in range(0, steps, _STEPS):
         chosen = cuts[:-1] + start + np.arange(_STEPS)[:, None]
         chosen[chosen >= cuts[1:]] = total  # An empty tile.
-        span, own = (
+        contexts, segment_ids = (
             sliding_window_view(each, left + size + right)[chosen * size]
             for each in (tokens, lines)
         )
-        yield span, own, ranks[chosen], min(_STEPS, steps - start)
+        yield contexts, segment_ids, ranks[chosen], min(_STEPS, steps - start)
 
 
 @functools.partial(jax.jit, donate_argnums=2)
@@ -98,8 +98,8 @@ def _learn(
     learner: Learner,
     frozen: dict[str, Array],
     state: State,
-    spans: Array,
-    lines: Array,
+    contexts: Array,
+    segment_ids: Array,
     ranks: Array,
     steps: int,
     epoch: int,
@@ -109,9 +109,9 @@ def _learn(
     tiling: Any = batcher.tiling
     progress = jnp.float32(epoch / epochs)
 
-    def alone(span: Array, own: Array, rank: Array) -> Batch:
+    def alone(ids: Array, segments: Array, rank: Array) -> Batch:
         shared = batcher.shared(fold_in(epoch, rank), progress)
-        batch = model.prepare(batcher.batch(tiling.of_spans(span[None], own[None]), shared))
+        batch = model.prepare(batcher.batch(tiling.of_contexts(ids[None], segments[None]), shared))
         return jax.tree.map(lambda each: each[0], batch.replace(shared=None))
 
     def loss(params: Any, batch: Batch) -> Array:
@@ -121,7 +121,7 @@ def _learn(
     partly_frozen: Any = SimpleNamespace(loss=loss, project=model.project)
 
     def one(index: Array, state: State) -> State:
-        make = functools.partial(jax.vmap(alone), spans[index], lines[index], ranks[index])
+        make = functools.partial(jax.vmap(alone), contexts[index], segment_ids[index], ranks[index])
         batch = step.only_if(index < steps, make)  # In memory, as in training.
         batch = batch.replace(shared=batcher.shared(fold_in(epoch, index), progress))
         return step.step(partly_frozen, learner.structure, learner.rule, state, batch, False)[0]

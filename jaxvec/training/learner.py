@@ -54,9 +54,17 @@ class Chunk(struct.PyTreeNode):
 
     @classmethod
     def of(
-        cls, learner: Learner, data: Array, seed: Array, round: Any, rounds: Any, on_cpu: bool
+        cls,
+        learner: Learner,
+        data: Array,
+        seed: Any,
+        round: Any,
+        rounds: Any,
+        on_cpu: bool,
+        replica: Any = 0,
     ) -> "Chunk":
-        """Subsamples `data`, and lays out its tiles."""
+        """Subsamples `data`, and lays out its tiles. `seed` is the run's."""
+        seed = fold_in(fold_in(seed, round), replica)
         prepared = learner.batcher.tiling.prepare(data, fold_in(seed, 0))
         return cls(learner, prepared, seed, round, rounds, on_cpu)
 

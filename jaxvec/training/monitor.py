@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxvec.data.text.vocabulary import Vocabulary
-from jaxvec.errors import DivergedError
+from jaxvec.errors import DivergedError, FailedRunError
 from jaxvec.training.step import Metrics, State
 
 _REPORTS = 100  # in a run, if it has that many rounds
@@ -33,6 +33,15 @@ class History(NamedTuple):
     total: Metrics = Metrics()
     seconds: float = 0.0
 
+    def numbers(self) -> list[float]:
+        """For a checkpoint. A run that goes on has had no stray ids."""
+        return [*self.first[:3], *self.recent[:3], *self.total[:3], self.seconds]
+
+    @classmethod
+    def of_numbers(cls, numbers: list[float]) -> "History":
+        first, recent, total = (Metrics(*numbers[start : start + 3]) for start in (0, 3, 6))
+        return cls(first, recent, total, numbers[9])
+
 
 class DivergenceMonitor:
     """`steady` says that any batch of the start has about the same loss, which training lowers."""
@@ -48,6 +57,11 @@ class DivergenceMonitor:
         """Takes what round `index` measured."""
         if not np.isfinite(metrics).all():
             raise _diverged("the loss or its gradient is not finite")
+        if metrics.stray_ids:
+            raise FailedRunError(
+                "The model or the sampler has given an id that lies outside its table. No vectors "
+                "were saved. Ids must be in range even at a weight of 0."
+            )
         first, recent, total, _ = self.history
         first = first if first.weight else metrics
         recent, total = (Metrics(*np.add(each, metrics)) for each in (recent, total))
@@ -63,12 +77,11 @@ class DivergenceMonitor:
 
 
 def check_state(state: State) -> None:
-    for values, _ in state.tables.values():
-        if not -_LARGEST_ENTRY < values.min() <= values.max() < _LARGEST_ENTRY:
-            raise _diverged("the vectors grew without bound")
-    for name, values in state.dense.items():
-        if not np.isfinite(values).all():
-            raise _diverged(f"the parameter {name!r} is not finite")
+    tables = (table.values for table in state.tables.values())
+    if not all(-_LARGEST_ENTRY < each.min() <= each.max() < _LARGEST_ENTRY for each in tables):
+        raise _diverged("the vectors grew without bound")
+    if bad := [name for name, values in state.dense.items() if not np.isfinite(values).all()]:
+        raise _diverged(f"the parameter {bad[0]!r} is not finite")
 
 
 def sampled(tables: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -83,15 +96,15 @@ def has_learned(
 
     A toy corpus has too few steps to get far, so there it is enough that anything has moved.
     """
-    moves = {name: np.linalg.norm(end[name] - start[name], axis=1) for name in start}
+    distances = {name: np.linalg.norm(end[name] - start[name], axis=1) for name in start}
     if len(vocabulary.words) == 1:  # There is nothing to tell apart.
         return True
     if vocabulary.counts.sum() < _TOY_CORPUS:
-        return max(each.max() for each in moves.values()) > _NO_MOVE
+        return max(each.max() for each in distances.values()) > _NO_MOVE
     lengths = {name: np.linalg.norm(rows, axis=1) for name, rows in start.items()}
     random = {name: each for name, each in lengths.items() if each.any()}  # The rest start at zero.
     scales = random or dict.fromkeys(start, np.ones(()))
-    return any(np.mean(moves[name] > _LEAST_MOVE * each) > 0.5 for name, each in scales.items())
+    return any(np.mean(distances[name] > _LEAST_MOVE * each) > 0.5 for name, each in scales.items())
 
 
 def _places(rows: int) -> np.ndarray:
@@ -118,5 +131,6 @@ def _check(first: Metrics, total: Metrics, rise: float) -> None:
 
 def _diverged(reason: str) -> DivergedError:
     return DivergedError(
-        f"Training diverged: {reason}. No vectors were saved. Lower --learning_rate."
+        f"Training diverged: {reason}. No vectors were saved. Lower --learning_rate, or the rate "
+        "inside an optimiser of your own."
     )

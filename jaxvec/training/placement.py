@@ -46,8 +46,7 @@ def place(layout: Layout, state: State) -> Carry:
     def placed(padding: int, array: np.ndarray) -> Array:
         if layout.split:
             return spread(layout.mesh, lambda index: sharding.part(array, index, layout.mesh.size))
-        if padding and array.ndim == 2:
-            array = np.pad(array, [(0, 0), (0, padding)])
+        array = sharding.padded(array, padding)
         return spread(layout.mesh, lambda _: array)
 
     rest = besides_tables(lambda x: spread(layout.mesh, lambda _: np.asarray(x)[None]), state)

@@ -8,7 +8,6 @@ import jax.numpy as jnp
 from jax import Array
 from jax.sharding import Mesh, PartitionSpec
 
-from jaxvec.data.randomness import fold_in
 from jaxvec.training import replicas
 from jaxvec.training.devices import AXIS
 from jaxvec.training.learner import Chunk, Learner
@@ -59,8 +58,8 @@ def _train_chunk(
     axis_name = AXIS if layout.split else None
     if layout.split:
         data = jax.lax.all_gather(data, AXIS, tiled=True)
-    seed = fold_in(fold_in(at.seed, at.round), jax.lax.axis_index(AXIS) if layout.merges else 0)
-    chunk = Chunk.of(learner, data, seed, at.round, at.rounds, layout.on_cpu)
+    replica = jax.lax.axis_index(AXIS) if layout.merges else 0
+    chunk = Chunk.of(learner, data, at.seed, at.round, at.rounds, layout.on_cpu, replica)
     straight = 1 if layout.on_cpu else _STRAIGHT_STEPS
 
     def steps(turn: Array, carry: tuple[State, Array]) -> tuple[State, Array]:

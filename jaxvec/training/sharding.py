@@ -6,6 +6,8 @@ trade so that each has its own rows whole. The gradients travel back the same wa
 of this, and the step is that of one device, but for rounding.
 """
 
+import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -13,6 +15,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxvec.data.batches import Batch
+from jaxvec.training import sparse
+from jaxvec.training.params import Params, Structure
 from jaxvec.training.sparse import Lookup, gather_rows
 
 
@@ -74,6 +79,46 @@ def total(values: Any, axis_name: str | None) -> Any:
     return jax.lax.psum(values, axis_name) if axis_name else values
 
 
+def common_lookups(
+    loss: Callable[[Params, Batch], Array],
+    structure: Structure,
+    dense: dict[str, Array],
+    batch: Batch,
+) -> set[tuple[str, int]]:
+    """The table and the number of each look-up that does not grow with the tiles."""
+
+    def ids(copies: int) -> dict[str, list[Any]]:
+        tiles = jax.tree.map(
+            lambda each: jnp.concatenate([each] * copies), batch.replace(shared=None)
+        )
+        longer = tiles.replace(shared=batch.shared)
+
+        def zeros(name: str, lookup: Lookup) -> tuple[Lookup, Array]:
+            rows = structure.shape(name)[:1] if lookup.ids is None else lookup.ids.shape
+            return lookup, jnp.zeros((*rows, structure.width(name)), jnp.float32)
+
+        traced = sparse.trace(lambda params: loss(params, longer), structure, dense, zeros)
+        return {name: [each.ids for each in lookups] for name, lookups in traced.lookups.items()}
+
+    once, twice = (jax.eval_shape(functools.partial(ids, n)) for n in (1, 2))
+    return {
+        (name, place)
+        for name in once
+        for place, (a, b) in enumerate(zip(once[name], twice[name], strict=True))
+        if a is not None and a.shape == b.shape
+    }
+
+
+def counted_once(lookup: Lookup, grads: Array) -> Array:
+    """If all devices have looked up the same ids, the first gets the sum of their gradients.
+
+    On one device that is a single occurrence of each id, by which the cap and AdaGrad go.
+    """
+    assert lookup.ids is not None
+    summed = jnp.zeros_like(grads).at[0].set(grads.sum(0))
+    return jnp.where((lookup.ids == lookup.ids[0]).all(), summed, grads)
+
+
 def own_tiles(by_tile: Any, axis_name: str | None) -> Any:
     """This device's share of the leading axis of every array. The last entry fills it up."""
     if not axis_name:
@@ -101,3 +146,8 @@ def part(array: np.ndarray, index: int, count: int) -> np.ndarray:
     size = -(-array.shape[1] // count)
     own = array[:, index * size : (index + 1) * size]
     return np.pad(own, [(0, 0), (0, size - own.shape[1])])
+
+
+def padded(array: np.ndarray, columns: int) -> np.ndarray:
+    """What a device holds of a table that is not split: a matrix gets columns of zeros."""
+    return np.pad(array, [(0, 0), (0, columns)]) if columns and array.ndim == 2 else array

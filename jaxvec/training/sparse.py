@@ -42,7 +42,12 @@ class TableView:
 
     def __getitem__(self, index: Any) -> Array:
         ids, *within = index if isinstance(index, tuple) else (index,)
-        if ids is None or ids is Ellipsis or isinstance(ids, slice):
+        if ids is None:
+            raise JaxvecError(
+                f"The table {self.name!r} is indexed with None. This kind of batch lacks that "
+                "field, as co-occurrence counts have no negatives."
+            )
+        if ids is Ellipsis or isinstance(ids, slice):
             self._used_whole()
         if not jnp.issubdtype((ids := jnp.asarray(ids)).dtype, jnp.integer):
             raise JaxvecError(f"The table {self.name!r} takes integer ids, not {ids.dtype}.")

@@ -17,7 +17,7 @@ from jaxvec.training.sharding import Columns
 from jaxvec.training.sparse import Lookup
 
 _IN_BOUNDS: Any = {"mode": "promise_in_bounds"}
-_USES_A_UNIT = 4  # Examples whose gradients are taken to add up to a length of 1.
+_EXAMPLES_PER_NORM = 4  # Examples whose gradients are taken to add up to a length of 1.
 
 Project = Callable[[str, Array], Array]
 
@@ -55,6 +55,7 @@ class Metrics(NamedTuple):
     loss: Any = 0.0
     weight: Any = 0.0
     update_norms: Any = 0.0  # Of the rows' updates, before the cap.
+    stray_ids: Any = 0.0  # That lie outside their tables.
 
 
 @struct.dataclass
@@ -127,7 +128,20 @@ def step(
         state.dense,
         lambda name, lookup: columns[name].gather(state.tables[name].values, lookup),
     )
-    value = only_if(measure, lambda: traced.loss(traced.rows, state.dense))
+
+    def measured() -> tuple[Array, Array]:
+        strays = (
+            ((ids < 0) | (ids >= structure.shape(name)[0])).sum(dtype=jnp.float32)
+            for name, lookups in traced.lookups.items()
+            for ids, _ in lookups
+            if ids is not None
+        )
+        return traced.loss(traced.rows, state.dense), sum(strays, jnp.float32(0))
+
+    value, strays = only_if(measure, measured)
+    common = (
+        sharding.common_lookups(model.loss, structure, state.dense, batch) if axis_name else set()
+    )
     row_grads, dense_grads = jax.grad(traced.loss, (0, 1))(traced.rows, state.dense)
 
     factor = jnp.float32(rule.schedule(batch.progress))
@@ -135,6 +149,8 @@ def step(
     for name, lookups in traced.lookups.items():
         if lookups:
             grads = list(map(columns[name].trade_back, lookups, row_grads[name]))
+            for place in (place for table, place in common if table == name):
+                grads[place] = sharding.counted_once(lookups[place], grads[place])
             state, ids, own_norms = _update_table(
                 rule, rate, state, name, columns[name], lookups, grads
             )
@@ -149,7 +165,7 @@ def step(
     weight = batch.center_weights.sum()
     state = _unless_empty(sharding.total(weight, axis_name) > 0, state, old)
     norms *= rate / sharding.total(1, axis_name)
-    return state, Metrics(value, measure * weight, measure * norms)
+    return state, Metrics(value, measure * weight, measure * norms, strays)
 
 
 def only_if(condition: Array | bool, make: Callable[[], Any]) -> Any:
@@ -204,7 +220,9 @@ def _update_table(
 
     # Summed updates overshoot on frequent rows, so their norms may add up to `max_move` only.
     if uses:  # That gradient arrives summed. Estimate its parts' norms from the expected uses.
-        rates = jnp.minimum(rate, rule.max_move / jnp.maximum(norms, sum(uses) / _USES_A_UNIT))
+        rates = jnp.minimum(
+            rate, rule.max_move / jnp.maximum(norms, sum(uses) / _EXAMPLES_PER_NORM)
+        )
         values -= (scales * rates).astype(values.dtype)[:, None] * directions[0]
     else:
         scratch = scratch.at[ids].add(norms, **_IN_BOUNDS)

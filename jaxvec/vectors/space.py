@@ -78,9 +78,12 @@ class Vectors:
         row = self.index(word)
         return dense(self.matrix[row : row + 1])[0]
 
-    @property
+    @cached_property
     def has_subwords(self) -> bool:
-        return bool(self.trained and self.trained.options.get("subwords"))
+        trained = self.trained
+        return bool(
+            trained and trained.options.get("subwords") and trained.array("buckets") is not None
+        )
 
     @cached_property
     def history(self) -> list[dict[str, Any]]:

@@ -50,8 +50,8 @@ def load(path: files.PathLike, loss: Any = None, **options: object) -> Vectors:
         raise JaxvecError(f"The contexts of {path} are not its words, so they have no sum.")
     if (contexts := results.array("contexts", len(context_words or words))) is None:
         raise JaxvecError(
-            f"--table={chosen.table} needs context vectors, and {path} has none. Sparse models, "
-            "skip-thought and the hierarchical softmax do not make them."
+            f"--table={chosen.table} needs context vectors, and {path} has none. Only a model "
+            "with a row of `outputs` for each context makes them."
         )
     if context_words:
         return Vectors.unchecked(context_words, contexts).first(chosen.limit)

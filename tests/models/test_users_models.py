@@ -6,6 +6,7 @@ import runpy
 import shutil
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -125,10 +126,25 @@ class Deep(jaxvec.Model):
         return params["words"]["senses/all"].mean(1)
 
 
+class ByOffset(Biased):
+    """It looks rows up by ids that are the same for all tiles."""
+
+    def init(self, key, vocabulary, dim):
+        return super().init(key, vocabulary, dim) | {"gates": Table(jnp.zeros(11))}
+
+    def loss(self, params, batch):
+        gates = 2 * jax.nn.softmax(params["gates"][batch.offsets.clip(-5, 5) + 5])
+        return super().loss(params, batch.replace(weights=batch.weights * gates * 8))
+
+
 @pytest.mark.parametrize(
     ("counts", "options"),
-    [((2, 4), {"model": Biased()}), ((4,), {"model": Deep(), "optimizer": optax.adagrad(0.1)})],
-    ids=["biased", "deep"],
+    [
+        ((2, 4), {"model": Biased()}),
+        ((2,), {"model": ByOffset(), "optimizer": "adagrad"}),
+        ((4,), {"model": Deep(), "optimizer": optax.adagrad(0.1)}),
+    ],
+    ids=["biased", "offsets", "deep"],
 )
 def test_split_tables_agree_with_one_device(topics, counts, options):
     options = QUICK | options | {"parallel": "exact", "batch_size": 96, "epochs": 1, "dim": 10}
@@ -257,6 +273,13 @@ class Undecorated(jaxvec.Model):
         (variant(vectors=lambda self, params: params["bias"]), "a row for each of the 60 words"),
         (variant(project=lambda self, name, rows: rows[0]), "`project` must"),
         (variant(loss=lambda self, p, b: p["bias"][b.centers] ** 2), "does not use batch.weights"),
+        (variant(project=lambda self, name, x: x / jnp.maximum(1, abs(x).max())), "mixes the rows"),
+        (variant(project=lambda self, name, x: x / abs(x)), "`project` is not finite"),
+        (variant(project=lambda self, name, x: 0.9 * x), "projected already"),
+        (variant(project=lambda self, rows: rows), "project, after self, must take .name, rows."),
+        (variant(window=2), "Annotate it"),
+        (with_init(lambda p: p | {"bias": Table(np.random.default_rng().random(60))}), "each time"),
+        (with_term(lambda p, b: p["bias"][b.counts]), "lacks that field"),
         (variant(data="window"), "one of windows, pairs"),
         (variant(defaults={"epoch": 1}), "Did you mean epochs"),
         (jaxvec.Model(), "needs a method init"),
@@ -337,3 +360,96 @@ def test_a_sweep_goes_on_after_an_upgrade(topics, tmp_path, upgrade):
     assert trials(2) == trials(2) == [2]
     SCALE[:] = 2
     assert trials(1) == [2, 1]
+
+
+@dataclasses.dataclass(frozen=True)
+class Tied(jaxvec.Model):
+    """One table for both sides, in a named tuple."""
+
+    seed: int = 0
+    data = "pairs"
+    defaults = {"context": "pairs"}
+
+    def init(self, key, vocabulary, dim):
+        values = np.random.default_rng(self.seed).normal(0, 0.1, (len(vocabulary.words), dim))
+        return TiedParams(Table(values))
+
+    def loss(self, params, batch):
+        centers = params.inputs[batch.centers]
+        positive, negative = (
+            jaxvec.scores(centers, params.inputs[x]) for x in (batch.contexts, batch.negatives)
+        )
+        return jaxvec.losses.negative_sampling(positive, batch.weights, negative, negatives=1)
+
+
+class TiedParams(NamedTuple):
+    inputs: Table
+
+
+class OneVocabulary(Tied):
+    one_vocabulary = True
+
+
+CHILDREN = [(f"child{n}", f"parent{n % 6}") for n in range(30)] * 100
+
+
+def test_one_table_for_both_columns_needs_one_vocabulary(tmp_path):
+    with pytest.raises(JaxvecError, match="one_vocabulary = True"):
+        jaxvec.train(CHILDREN, model=Tied(), **QUICK)
+    for _ in range(2):  # The second time, the run is finished.
+        vectors = jaxvec.train(CHILDREN, tmp_path, model=OneVocabulary(), **QUICK | {"epochs": 10})
+        np.testing.assert_array_equal(vectors.params.inputs, vectors.matrix)
+    parents = vectors[[f"parent{n}" for n in range(6)]]
+    assert [(parents @ vectors[f"child{n}"]).argmax() for n in range(30)] == [*range(6)] * 5
+
+
+def test_a_model_that_reads_the_seed_has_one_row_in_a_sweep(tmp_path):
+    (row,) = jaxvec.sweep(
+        CHILDREN, tmp_path, model=OneVocabulary(), seeds=2, workers=1, **QUICK
+    ).records()
+    assert len(row["trials"]) == 2
+
+
+@jax.jit
+def scaled_rows(rows):
+    return SCALE.mean() * rows
+
+
+def test_its_vectors_read_todays_globals_too(topics, upgrade):
+    model = variant(vectors=lambda self, params: scaled_rows(params["inputs"]))
+    first = jaxvec.train(topics[:100], model=model, **QUICK).matrix
+    SCALE[:] = 2
+    np.testing.assert_allclose(jaxvec.train(topics[:100], model=model, **QUICK).matrix, 2 * first)
+
+
+def test_after_an_upgrade_an_edit_of_init_is_noticed(topics, tmp_path, upgrade):
+    model = with_init(lambda p: p | {"inputs": Table(p["inputs"].values * SCALE[0])})
+    first = jaxvec.train(topics[:100], tmp_path, model=model, **QUICK).matrix
+    upgrade()
+    same(jaxvec.train(topics[:100], tmp_path, model=model, **QUICK).matrix, first)
+    SCALE[:] = 2
+    with pytest.raises(JaxvecError, match="computed something else"):
+        jaxvec.train(topics[:100], tmp_path, model=model, **QUICK)
+
+
+def test_after_an_upgrade_optimisers_that_differ_late_stay_apart(topics, tmp_path, upgrade):
+    def rows(*drops):
+        rates = [optax.piecewise_constant_schedule(0.05, {drop: 0.5}) for drop in drops]
+        vary = {"optimizer": list(map(optax.sgd, rates))}
+        report = jaxvec.sweep(topics[:100], tmp_path, vary, workers=1, **QUICK)
+        return [row["trials"] for row in report.records()]
+
+    (first,) = rows(10)
+    upgrade()
+    assert (both := rows(30, 10))[0] == first and len(both) == 2
+
+
+@pytest.mark.parametrize(
+    "dense",
+    [optax.contrib.muon(0.01), optax.chain(optax.add_noise(0.01, 0.5, 0), optax.lamb(0.01))],
+    ids=["muon", "noise"],
+)
+def test_dense_parameters_take_optimisers_that_mix_entries(topics, tmp_path, dense, purity):
+    assert (
+        purity(jaxvec.train(topics, tmp_path, model=Deep(), dense_optimizer=dense, **QUICK)) > 0.9
+    )

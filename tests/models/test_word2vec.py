@@ -47,7 +47,7 @@ def setup(**options):
     usual = {"window": WINDOW, "dim": DIM, "min_count": 1, "sample": 0, "batch_size": 192}
     trainer = jaxvec.Trainer(LINES, progress=False, **usual | options)
     rng = np.random.default_rng(0)
-    tables = {n: rng.normal(0, 0.7, table.shape) for n, table in trainer.initial_params(0).items()}
+    tables = {n: rng.normal(0, 0.7, table.shape) for n, table in trainer.initial_params().items()}
 
     def tiled(tables, draws):
         def once(seed):

@@ -81,3 +81,11 @@ def test_the_callback_sees_each_epoch_and_its_numbers_join_the_history(
 def test_vectors_that_no_model_trained_have_no_params(topics):
     with pytest.raises(jaxvec.JaxvecError, match="trained model"):
         _ = jaxvec.train(topics, model="svd", dim=2, progress=False).params
+
+
+def test_a_callback_that_fails_at_the_end_loses_no_training(topics, tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        jaxvec.train(topics, tmp_path, callback=lambda _, row: 1 / (2 - row["epoch"]), **QUICK)
+    assert (tmp_path / "checkpoints").exists()
+    resumed = jaxvec.train(topics, tmp_path, **QUICK)
+    np.testing.assert_array_equal(resumed.matrix, jaxvec.train(topics, **QUICK).matrix)

@@ -41,7 +41,7 @@ class Pairs(Corpus):
 
     def describe(self) -> str:
         return (
-            f"Read {self.tokens_read:,} pairs; kept {self.tokens:,} pairs of "
+            f"Read {self.tokens_read:,} pairs; kept {len(self.ids):,} pairs of "
             f"{len(self.vocabulary.words):,} words and {len(self.contexts.words):,} contexts."
         )
 
@@ -52,8 +52,12 @@ def encode(
     trees: bool,
     scratch: Path | None,
     say: Say = lambda text: None,
+    one_vocabulary: bool = False,
 ) -> Pairs:
-    """Of files or of an iterable of pairs; or, with `trees`, of CoNLL-U files."""
+    """Of files or of an iterable of pairs; or, with `trees`, of CoNLL-U files.
+
+    With `one_vocabulary`, the two columns share their ids, and an item is counted in both.
+    """
     paths = corpus.paths_in(source)
     if trees and not paths:
         raise JaxvecError("--context=dependency reads CoNLL-U files. Give their paths.")
@@ -74,10 +78,13 @@ def encode(
         counts = sum(np.bincount(each, minlength=len(seen)) for each in parts)
         return vocabulary.choose(seen, np.asarray(counts), options)
 
-    # A word counts only with the contexts that are kept, so that each has something to learn from.
-    uncapped = dataclasses.replace(options, max_vocab=None)
-    contexts, context_ids = chosen((slab[:, 1] for slab in slabs), uncapped)
-    words, word_ids = chosen((slab[context_ids[slab[:, 1]] >= 0, 0] for slab in slabs), options)
+    if one_vocabulary:
+        contexts, context_ids = words, word_ids = chosen((x[:, :2].ravel() for x in slabs), options)
+    else:
+        uncapped = dataclasses.replace(options, max_vocab=None)
+        contexts, context_ids = chosen((slab[:, 1] for slab in slabs), uncapped)
+        # A word counts only with the contexts that are kept, so that it has something to learn.
+        words, word_ids = chosen((x[context_ids[x[:, 1]] >= 0, 0] for x in slabs), options)
     digest = hashlib.sha256(json.dumps([words.words, contexts.words]).encode())
 
     def kept(slab: np.ndarray) -> np.ndarray:
@@ -85,7 +92,8 @@ def encode(
         digest.update((final := final[(final >= 0).all(1)]).data)
         return final
 
-    ids = mapped(map(kept, slabs), 2, scratch)
+    if not len(ids := mapped(map(kept, slabs), 2, scratch)):
+        raise JaxvecError("No pair has two items that are frequent enough. Lower --min_count.")
     fields: Any = {"ids": ids, "digest": digest.hexdigest(), "sources": paths, "vocabulary": words}
     return Pairs(**vars(read) | fields | {"tokens_read": read.tokens_read // 2}, contexts=contexts)
 

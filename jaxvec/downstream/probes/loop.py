@@ -37,8 +37,8 @@ def _step(
 ) -> tuple:
     weights, moments = state
     gradients = jax.grad(network.apply)(weights, batch, fold_in(seed, step))
-    moves, moments = _adam(*rates).update(gradients, moments, weights)
-    return optax.apply_updates(weights, moves), moments
+    updates, moments = _adam(*rates).update(gradients, moments, weights)
+    return optax.apply_updates(weights, updates), moments
 
 
 def fit(
