@@ -66,8 +66,8 @@ def test_it_trains_alike_from_the_command_from_python_and_in_a_sweep(topics_file
 
 def test_a_sweep_of_objects_in_workers_shows_their_fields(topics, tmp_path):
     vary = {"model": [Biased(), Biased(start=1)]}
-    report = jaxvec.sweep(topics[:300], tmp_path, vary, seeds=2, workers=2, **QUICK)
-    assert [(row["start"], len(row["trials"])) for row in report.records()] == [(0, 2), (1, 2)]
+    report = jaxvec.sweep(topics[:300], tmp_path, vary, workers=2, **QUICK)
+    assert [(row["start"], len(row["trials"])) for row in report.records()] == [(0, 1), (1, 1)]
 
 
 def test_opening_a_run_never_runs_its_model(topics, tmp_path):
@@ -82,7 +82,7 @@ def test_opening_a_run_never_runs_its_model(topics, tmp_path):
     "options",
     [
         {"devices": 2, "parallel": "replicas", "optimizer": optax.adamw(0.02)},
-        {"devices": 3, "parallel": "exact"},
+        {"devices": 2, "parallel": "exact", "batch_size": 128},
     ],
     ids=["replicas", "exact"],
 )

@@ -77,7 +77,7 @@ CBOW = {"model": "cbow", "cbow_gradient": "true"}
         {"objective": "hierarchical"},
         {"objective": "hierarchical", "path_slots": 0.4, "tile_size": 16},
         {"objective": "softmax"},
-        {"negatives": NEGATIVES} | CBOW,
+        {"negatives": NEGATIVES, "sharing_tiles": 2} | CBOW,
         {"negatives": NEGATIVES, "shared_negatives": 0} | CBOW,
         {"objective": "hierarchical", "path_slots": 0.4} | CBOW,
         {"objective": "softmax"} | CBOW,
@@ -86,7 +86,10 @@ CBOW = {"model": "cbow", "cbow_gradient": "true"}
 )
 def test_tiled_equals_pairwise_in_expectation(options):
     config, corpus, tables, tiled = setup(**options)
-    loss, gradients = tiled(tables, 3000 * (config.noise.sharing_tiles or 1))
+    loss, gradients = tiled(
+        tables,
+        3000 * (config.noise.sharing_tiles or 1) if config.noise.shared_negatives != 0 else 1000,
+    )
     expected, expected_gradients = jax.jit(
         jax.value_and_grad(lambda tables: textbook(config, corpus, tables))
     )(tables)

@@ -1,4 +1,5 @@
-from types import SimpleNamespace
+from collections.abc import Callable
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,6 +12,11 @@ from jaxvec.data.batches import Shared
 from jaxvec.optimizers import OPTIMIZERS, SCHEDULES
 from jaxvec.training.params import Structure
 from jaxvec.training.step import UpdateRule, step, with_scratch
+
+
+class Linear(NamedTuple):
+    loss: Callable
+    project: Callable
 
 
 def run(name, batches, rate=0.1, max_move=np.inf, dim=2):
@@ -29,8 +35,8 @@ def run(name, batches, rate=0.1, max_move=np.inf, dim=2):
             )
             return (rows * jnp.asarray(gradients, jnp.float32)).sum()[None]
 
-        state, _ = step(
-            SimpleNamespace(loss=loss, project=lambda _, rows: rows),
+        state, _ = jax.jit(step, static_argnums=(0, 1, 5))(
+            Linear(loss=loss, project=lambda _, rows: rows),
             structure,
             rule,
             state,
