@@ -86,10 +86,7 @@ CBOW = {"model": "cbow", "cbow_gradient": "true"}
 )
 def test_tiled_equals_pairwise_in_expectation(options):
     config, corpus, tables, tiled = setup(**options)
-    loss, gradients = tiled(
-        tables,
-        3000 * (config.noise.sharing_tiles or 1) if config.noise.shared_negatives != 0 else 1000,
-    )
+    loss, gradients = tiled(tables, 3000 * (config.noise.sharing_tiles or 1))
     expected, expected_gradients = jax.jit(
         jax.value_and_grad(lambda tables: textbook(config, corpus, tables))
     )(tables)
