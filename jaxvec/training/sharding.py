@@ -79,6 +79,14 @@ def total(values: Any, axis_name: str | None) -> Any:
     return jax.lax.psum(values, axis_name) if axis_name else values
 
 
+def totals(vectors: list[Array], axis_name: str | None) -> list[Array]:
+    """`total` for several vectors, in one exchange."""
+    if not axis_name or not vectors:
+        return vectors
+    cuts = np.cumsum([len(each) for each in vectors[:-1]], dtype=int)
+    return jnp.split(total(jnp.concatenate(vectors), axis_name), cuts)
+
+
 def common_lookups(
     loss: Callable[[Params, Batch], Array],
     structure: Structure,

@@ -146,19 +146,22 @@ def step(
 
     factor = jnp.float32(rule.schedule(batch.progress))
     rate, old, norms = jnp.float32(rule.learning_rate) * factor, state, jnp.zeros(())
-    for name, lookups in traced.lookups.items():
-        if lookups:
-            grads = list(map(columns[name].trade_back, lookups, row_grads[name]))
-            for place in (place for table, place in common if table == name):
-                grads[place] = sharding.counted_once(lookups[place], grads[place])
-            state, ids, own_norms = _update_table(
-                rule, rate, state, name, columns[name], lookups, grads
-            )
-            values = projected(
-                model.project, structure, name, columns[name], state.tables[name].values, ids
-            )
-            state.tables[name] = state.tables[name]._replace(values=values)
-            norms += own_norms
+    gradients = {}
+    for name in (name for name, lookups in traced.lookups.items() if lookups):
+        lookups = traced.lookups[name]
+        grads = list(map(columns[name].trade_back, lookups, row_grads[name]))
+        for place in (place for table, place in common if table == name):
+            grads[place] = sharding.counted_once(lookups[place], grads[place])
+        gradients[name] = _TableGradient.of(state.tables[name].values, lookups, grads)
+    squares = sharding.totals([_squares(each.grads) for each in gradients.values()], axis_name)
+    for (name, gradient), squared_norms in zip(gradients.items(), squares, strict=True):
+        state, own_norms = _update_table(
+            rule, rate, state, name, columns[name], gradient, squared_norms
+        )
+        table, ids = state.tables[name], jnp.concatenate(gradient.ids)
+        values = projected(model.project, structure, name, columns[name], table.values, ids)
+        state.tables[name] = table._replace(values=values)
+        norms += own_norms
     if state.dense:
         state = _update_dense(rule, factor, state, sharding.total(dense_grads, axis_name))
 
@@ -189,40 +192,57 @@ def _as_held(structure: Structure, columns: Mapping[str, Columns]) -> Structure:
     )
 
 
+class _TableGradient(NamedTuple):
+    """A table's gradient, as the ids [n] and the rows [n, columns] of each of its look-ups."""
+
+    ids: list[Array]
+    grads: list[Array]
+    uses: Array | None  # If the table is used whole. It then has one look-up, of all its rows.
+
+    @classmethod
+    def of(cls, values: Array, lookups: list[Lookup], grads: list[Array]) -> "_TableGradient":
+        grads = [each.reshape(-1, values.shape[1]) for each in grads]
+        if not (uses := [each.uses for each in lookups if each.uses is not None]):
+            return cls([each.ids.ravel() for each in lookups if each.ids is not None], grads, None)
+        total = jnp.zeros_like(values)
+        for (ids, _), grad in zip(lookups, grads, strict=True):
+            total = total + grad if ids is None else total.at[ids.ravel()].add(grad, **_IN_BOUNDS)
+        return cls([jnp.arange(len(values))], [total], sum(uses[1:], uses[0]))
+
+
+def _squares(parts: list[Array]) -> Array:
+    """[n] the summed squares of each row, over the columns that this device holds."""
+    return jnp.concatenate([(each * each).sum(-1) for each in parts])
+
+
 def _update_table(
     rule: UpdateRule,
     rate: Array,
     state: State,
     name: str,
     columns: Columns,
-    lookups: list[Lookup],
-    grads: list[Array],
-) -> tuple[State, Array, Array]:
-    """The new state, the ids of the rows that may have moved, and their directions' total norm."""
+    gradient: _TableGradient,
+    squared_norms: Array,
+) -> tuple[State, Array]:
+    """The new state, and the total norm of the directions of the rows that were looked up."""
     assert state.scratch
     (values, by_row), (scratch, places) = state.tables[name], state.scratch[name]
-    grads = [each.reshape(-1, columns.held) for each in grads]
-    parts = [jnp.arange(len(values)) if ids is None else ids.ravel() for ids, _ in lookups]
-    uses = [each.uses for each in lookups if each.uses is not None]
-    if uses:
-        parts, grads = [jnp.arange(len(values))], [_dense_sum(values, lookups, grads)]
+    parts, grads, uses = gradient
     ids, cuts = jnp.concatenate(parts), np.cumsum([len(part) for part in parts[:-1]], dtype=int)
-
-    def squared_norms(vectors: list[Array]) -> Array:
-        return jnp.concatenate([columns.row_sums(each * each) for each in vectors])
-
-    rows = Rows(name, ids, jnp.concatenate(grads), squared_norms(grads), values, columns)
+    rows = Rows(name, ids, jnp.concatenate(grads), squared_norms, values, columns)
     before = OptimizerState(by_row, state.counters[name], places)
     (vectors, scales), new = rule.optimizer.update(rows, before)
-    # The lookups' gradients are joined only if the optimiser needs that, since it is a copy.
+    # The look-ups' gradients are joined only if the optimiser needs that, since it is a copy.
     directions = grads if vectors is None else jnp.split(vectors, cuts)
-    norms = scales * jnp.sqrt(rows.squared_norms if vectors is None else squared_norms(directions))
+    if vectors is not None:
+        squared_norms = sharding.total(_squares(directions), columns.axis_name)
+    norms = scales * jnp.sqrt(squared_norms)
 
     # Summed updates overshoot on frequent rows, so their norms may add up to `max_move` only.
-    if uses:  # That gradient arrives summed. Estimate its parts' norms from the expected uses.
-        rates = jnp.minimum(
-            rate, rule.max_move / jnp.maximum(norms, sum(uses) / _EXAMPLES_PER_NORM)
-        )
+    if (
+        uses is not None
+    ):  # That gradient arrives summed. Estimate its parts' norms from the expected uses.
+        rates = jnp.minimum(rate, rule.max_move / jnp.maximum(norms, uses / _EXAMPLES_PER_NORM))
         values -= (scales * rates).astype(values.dtype)[:, None] * directions[0]
     else:
         scratch = scratch.at[ids].add(norms, **_IN_BOUNDS)
@@ -239,15 +259,7 @@ def _update_table(
         counters=state.counters | {name: new.scalars},
         scratch=state.scratch | {name: (scratch, new.places)},
     )
-    return state, ids, jnp.zeros(()) if uses else norms.sum()
-
-
-def _dense_sum(values: Array, lookups: list[Lookup], grads: list[Array]) -> Array:
-    """The gradient of a table that is used whole, and maybe looked up too."""
-    total = jnp.zeros_like(values)
-    for (ids, _), grad in zip(lookups, grads, strict=True):
-        total = total + grad if ids is None else total.at[ids.ravel()].add(grad, **_IN_BOUNDS)
-    return total
+    return state, norms.sum() if uses is None else jnp.zeros(())
 
 
 def projected(
