@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -24,6 +25,8 @@ from jaxvec.training.step import TableState
 
 _RATES = Rates(0.45, 0.5, 0.0364, most=3.5, long=1200)
 _MOST = {"sgd": 0.1, "adagrad": 0.15}  # The rate where every cell has full weight.
+# A bias's share of SGD's rate. The whole rate suits the vectors, and would make it overshoot.
+_SGD_BIAS_RATE = 0.3
 _BIASES = {"inputs": "input_biases", "outputs": "output_biases"}
 
 
@@ -32,6 +35,7 @@ class Glove(Model):
     x_max: float = option(100.0, "Counts above this weigh alike.", positive=True)
     alpha: float = option(0.75, "Below it, weights grow by this power.", low=0, high=4)
     add_context: bool = True
+    optimizer: Any = None
     loss_function: Callable[..., Array] = losses.glove
 
     data = "cooccurrence"
@@ -51,7 +55,11 @@ class Glove(Model):
             each.reshape(contexts.shape) for each in (batch.counts, batch.weights > 0)
         )
         scores = jnp.einsum("ncd,nd->nc", params["outputs"][contexts], params["inputs"][words])
-        scores += params["input_biases"][words][:, None] + params["output_biases"][contexts]
+        biases = params["input_biases"][words][:, None] + params["output_biases"][contexts]
+        if self.optimizer == "sgd":
+            fixed = jax.lax.stop_gradient(biases)
+            biases = fixed + _SGD_BIAS_RATE * (biases - fixed)
+        scores += biases
         arguments = {"scores": learning_only(scores, present), "counts": counts}
         values = call_loss(
             self.loss_function, arguments, {"x_max": self.x_max, "alpha": self.alpha}

@@ -53,9 +53,9 @@ class Fingerprint:
         return parts[0] if len(parts) == 1 else _digest("".join(parts).encode())
 
     @property
-    def for_hosts(self) -> list[str]:
-        """What all hosts must agree on. It leaves out arrays that their processors round."""
-        return self._programs
+    def programs(self) -> tuple[str, ...]:
+        """Digests of all that the step traces, without the arrays that a processor rounds."""
+        return *self._programs, self.facts.get("loss_sha256", "")
 
     @functools.cached_property
     def _programs(self) -> list[str]:

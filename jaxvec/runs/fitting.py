@@ -1,7 +1,8 @@
 """Trains from a run's start or its checkpoint, with its metrics, scores, callback and saves."""
 
 import functools
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Hashable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -12,7 +13,7 @@ from jaxvec._io import objects, owned, progress
 from jaxvec.config import loading
 from jaxvec.data.window import kept_share
 from jaxvec.errors import JaxvecError, NothingLearnedError, Stopped
-from jaxvec.runs import metrics, resuming
+from jaxvec.runs import metrics, record, resuming
 from jaxvec.runs.metrics import MetricWriter
 from jaxvec.runs.trainer import Trainer
 from jaxvec.training import devices, hosts, loop, monitor, saving
@@ -22,12 +23,12 @@ from jaxvec.training.step import State
 from jaxvec.vectors.space import Vectors
 
 
-def fit(trainer: Trainer, programs: list[str] | None) -> tuple[Vectors, BaseException | None]:
+def fit(trainer: Trainer, programs: tuple[str, ...] | None) -> tuple[Vectors, BaseException | None]:
     """The vectors, and an error that has to wait until they are written.
 
     `programs` are digests of the user's code, on which all processes must agree.
     """
-    run, config, settings = trainer.run, trainer.config, _loop(trainer)
+    run, config, settings = trainer.run, trainer.config, _loop(trainer, programs)
     seconds = config.runtime.checkpoint_seconds if run.folder else None
     late: BaseException | None = None
     with hosts.together(config.hosts.several), saving.saver(resuming.writer(run), seconds) as saver:
@@ -51,7 +52,7 @@ def fit(trainer: Trainer, programs: list[str] | None) -> tuple[Vectors, BaseExce
     return trainer.vectors(checkpoint.state, writer.history()), late
 
 
-def _loop(trainer: Trainer) -> Loop:
+def _loop(trainer: Trainer, programs: tuple[str, ...] | None) -> Loop:
     config, count = trainer.config, trainer.config.runtime.devices or 1
     mesh = devices.mesh(count, across_hosts=config.hosts.several)
     split = count > 1 and config.runtime.parallel == "exact"
@@ -62,8 +63,17 @@ def _loop(trainer: Trainer) -> Loop:
         config.optimizer.seed,
         trainer.compiler_options,
         steady=trainer.model.data != "cooccurrence" and not trainer.run.pretrained,
-        has_user_code=config.has_user_code,
+        user_code_key=_user_code_key(trainer, programs) if config.has_user_code else None,
     )
+
+
+def _user_code_key(trainer: Trainer, programs: tuple[str, ...] | None) -> Hashable:
+    """Equal for runs that differ only in their seed, as a sweep's trials do."""
+    if not programs or "seed" in trainer.model.field_values():
+        return object()
+    options = record.recorded_options(trainer.config, ["seed"])
+    machine = trainer.config.runtime.parallel, jax.config.jax_enable_x64  # type: ignore[attr-defined]
+    return programs, json.dumps(options), trainer.data.source.digest, machine
 
 
 def _place(trainer: Trainer, settings: Loop, rounds_done: int) -> dict[str, Any]:

@@ -35,7 +35,9 @@ def writer(run: Run) -> Callable[[Checkpoint], None]:
     return write
 
 
-def first_checkpoint(trainer: Trainer, start: State, programs: list[str] | None) -> Checkpoint:
+def first_checkpoint(
+    trainer: Trainer, start: State, programs: tuple[str, ...] | None
+) -> Checkpoint:
     """The newest checkpoint that is whole, or else the `start`. All processes must find the same.
 
     `programs` are digests of the user's code.

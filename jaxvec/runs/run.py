@@ -86,7 +86,7 @@ def _in_workdir(run: Run, corpus: Source | Cooccurrence, planned: Record | None)
         trainer = Trainer.of(run, source)
         run = trainer.run
     if fingerprint:
-        inputs, programs = inputs | fingerprint.facts, fingerprint.for_hosts
+        inputs, programs = inputs | fingerprint.facts, fingerprint.programs
         if before:
             _refuse_other_code(run, fingerprint.matches(before), finished)
         del fingerprint  # It holds arrays as large as the model.

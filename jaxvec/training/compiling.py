@@ -48,7 +48,7 @@ def compiled(lowered: jax.stages.Lowered, options: dict[str, Any], devices: Any)
     """
     if "callback" in lowered.as_text():  # Python's functions are not in the text.
         return lowered.compile(options)
-    held = _slot(digest(lowered), lowered.in_tree, lowered.out_tree, str(options), devices)
+    held = slot(digest(lowered), lowered.in_tree, lowered.out_tree, str(options), devices)
     if not held:
         held.append(lowered.compile(options))
     return held[0]
@@ -62,5 +62,6 @@ def run_once(lowered: jax.stages.Lowered, *arguments: Any) -> Any:
 
 
 @functools.lru_cache(32)
-def _slot(*key: object) -> list[Any]:
+def slot(*key: object) -> list[Any]:
+    """A list that keeps the executable for this key, as long as that is among the latest."""
     return []

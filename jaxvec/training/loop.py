@@ -2,7 +2,7 @@
 
 import functools
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from enum import IntEnum
 from itertools import chain
 from typing import Any, NamedTuple
@@ -35,7 +35,7 @@ class Loop(NamedTuple):
     seed: int
     compiler_options: dict[str, Any]
     steady: bool  # Whether the first batch's loss is typical of the start.
-    has_user_code: bool
+    user_code_key: Hashable  # Runs with an equal one have the same round. None if all is built in.
 
     @property
     def rounds(self) -> int:
@@ -125,10 +125,13 @@ def _compiled(
         return placement.spread(mesh, lambda _: np.array(position, np.int32))
 
     arguments = leaves, carry, example, placed(Position(0, 0, 0, 0, 0, 0))
-    if loop.has_user_code:
-        with compiling.fresh_traces():
-            lowered = round_on.__wrapped__(loop.layout, tree).lower(*arguments)
-        run_round = compiling.compiled(lowered, loop.compiler_options, mesh)
+    if loop.user_code_key:
+        held = compiling.slot(loop.user_code_key, loop.layout, str(loop.compiler_options))
+        if not held:
+            with compiling.fresh_traces():
+                lowered = round_on.__wrapped__(loop.layout, tree).lower(*arguments)
+            held.append(compiling.compiled(lowered, loop.compiler_options, mesh))
+        run_round = held[0]
     else:
         run_round = round_on(loop.layout, tree).lower(*arguments).compile(loop.compiler_options)
     if memory := run_round.memory_analysis():
