@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import optax
 
 import jaxvec
 from jaxvec.cli.main import run
@@ -44,6 +45,9 @@ def main() -> None:
     own = {"loss": f"{RELEASED}/margin.py:margin_loss", "optimizer": "adam", "subwords": True}
     for options in own, {"model": "cbow", "objective": "hierarchical"}, {"model": "svd", "dim": 6}:
         assert purity(jaxvec.train("text", **{"dim": 16, "sample": 0} | options)) > 0.95, options
+    model = f"{RELEASED.parents[1]}/experiments/examples/biased.py:Biased"
+    plugs = {"model": model, "optimizer": optax.adamw(0.02), "sampler": "in_batch"}
+    assert purity(jaxvec.train("text", "own", dim=12, sample=0, devices=2, **plugs)) > 0.95
     assert "美国" in jaxvec.train("chinese", model="tfidf", tokenizer="simplified")
     assert (vectors.to_flax()(np.array([0]))[0] == matrix[0]).all()
     assert jaxvec.probe("classify", vectors, "labelled", seeds=1).scores[0].value == 1

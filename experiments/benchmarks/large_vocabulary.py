@@ -8,6 +8,7 @@
 import resource
 import time
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 from unittest import mock
 
@@ -16,6 +17,7 @@ import numpy as np
 from absl import app, flags
 
 import jaxvec
+from jaxvec.errors import NothingLearnedError
 from jaxvec.training import placement
 
 WORDS = flags.DEFINE_integer("words", 2_000_000, "Size of the vocabulary, a multiple of 10.")
@@ -35,13 +37,12 @@ def main(_: list[str]) -> None:
     lines = np.arange(WORDS.value).reshape(-1, 10)
     options = {"dim": DIM.value, "devices": DEVICES.value, "min_count": 1, "epochs": 3}
     began = time.perf_counter()
-    with mock.patch.object(placement, "place", place):
-        vectors = jaxvec.train(lines.tolist(), None, parallel="exact", **options)
+    # With each word once in the corpus, the run ends with hardly anything learned.
+    with mock.patch.object(placement, "place", place), suppress(NothingLearnedError):
+        jaxvec.train(lines.tolist(), None, parallel="exact", **options)
     seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     shares = ", ".join(f"{size / 1e9:.2f}" for size in held.values())
-    print(
-        f"{vectors} in {seconds:.0f} s. Devices held {shares} GB; the process {peak / 1e6:.1f} GB."
-    )
+    print(f"Trained in {seconds:.0f} s. Devices held {shares} GB; the process {peak / 1e6:.1f} GB.")
 
 
 if __name__ == "__main__":

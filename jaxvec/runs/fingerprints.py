@@ -12,10 +12,11 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import jax
 import numpy as np
+import xxhash
 from jax import Array
 
 from jaxvec import __version__
@@ -34,6 +35,26 @@ _NEUTRAL = {"seed": 0, "devices": 1, "parallel": "exact"}
 _TOLERANCE = 1e-3
 
 
+class _Summary(NamedTuple):
+    """Stands for an array, which may be as large as a table."""
+
+    digest: str
+    size: float
+    slack: float  # By which `size` may differ beyond rounding, as a share of it.
+
+    @classmethod
+    def of(cls, array: Any, drawn: bool = False) -> "_Summary":
+        """If it is `drawn` at random, another JAX may draw other numbers for it."""
+        flat = np.ravel(array)
+        some = flat[:: 1 + len(flat) // 2**20]
+        slack = 5 / math.sqrt(len(some)) if drawn and len(some) and np.ptp(some) else 0
+        return cls(xxhash.xxh3_128_hexdigest(flat.data), _size(some), slack)
+
+
+def _size(values: Any) -> float:
+    return float(np.abs(values).sum(dtype=np.float64))
+
+
 class Fingerprint:
     """The digests and samples of a run's user code.
 
@@ -49,7 +70,7 @@ class Fingerprint:
     @functools.cached_property
     def sha256(self) -> str:
         """It changes when what the code computes does, whatever its names and comments are."""
-        parts = self._programs + [_digest(np.ascontiguousarray(x).data) for x in self._arrays]
+        parts = self._programs + [each.digest for each in self._arrays]
         return parts[0] if len(parts) == 1 else _digest("".join(parts).encode())
 
     @property
@@ -75,8 +96,7 @@ class Fingerprint:
                 facts["loss_sha256"] = compiling.digest(self._program(None, sizes))
                 function = self._function(None, sizes)
                 values.append(plug_checks.run_now(function, *_made_up_scores(sizes)))
-        arrays = [*jax.tree.leaves(values), *self._arrays]
-        sums = [float(np.abs(each).sum(dtype=np.float64)) for each in arrays]
+        sums = [*map(_size, jax.tree.leaves(values)), *(each.size for each in self._arrays)]
         return facts | {"functions_sample": [each if np.isfinite(each) else None for each in sums]}
 
     def matches(self, record: Mapping[str, Any]) -> bool | None:
@@ -90,11 +110,7 @@ class Fingerprint:
             if is_traced_as_now(record) or before.shape != after.shape:
                 return False
             tolerances = np.full(len(after), _TOLERANCE)
-            # The starting parameters come last. Another JAX may draw other random numbers for them.
-            for place, values in enumerate(self._start, len(after) - len(self._start)):
-                tolerances[place] += (
-                    5 / math.sqrt(values.size) if values.size > 1 and np.ptp(values) else 0
-                )
+            tolerances[len(after) - len(self._arrays) :] += [each.slack for each in self._arrays]
             return bool(np.isclose(before, after, tolerances, 1e-9, equal_nan=True).all())
         # Before format 6 there was only a digest, of a program with another gradient of logaddexp.
         first = [*record.get("earlier_runtimes", []), record.get("runtime", {})][0]
@@ -146,12 +162,13 @@ class Fingerprint:
             trainer.config.is_users("dense_optimizer")
             or trainer.config.plug("dense_optimizer") == "same"
         ):
-            optimizers.append((rule.dense_optimizer, made_up.leaves(structure)[1]))
+            optimizers.append(
+                (rule.dense_optimizer, made_up.leaves(structure, with_tables=False)[1])
+            )
         with trainer.traces(), devices.on_host():
             if self._learner:
-                leaves = made_up.leaves(structure)
-                trial = made_up.Trial(self._learner, trainer.data, leaves)
-                found.append((trial.program, functools.partial(trial.run, leaves)))
+                trial = made_up.Trial(self._learner, trainer.data)
+                found.append((trial.program, lambda: trial.run(made_up.leaves(structure))))
             for optimizer, params in optimizers:
                 program = compiling.lower(functools.partial(_optax_sample, optimizer), params)
                 found.append((program, functools.partial(compiling.run_once, program, params)))
@@ -170,29 +187,23 @@ class Fingerprint:
             )
 
     @functools.cached_property
-    def _start(self) -> list[np.ndarray]:
-        """A user's model's starting parameters."""
-        if not self._learner or not self._config.is_users("model"):
-            return []
-        trainer = self._trainer()
-        with trainer.traces(), devices.on_host():
-            config = trainer.config.replace(**_NEUTRAL)
-            return jax.tree.leaves(
-                resolving.initial_params(self._learner.model, config, trainer.data)
-            )
-
-    @functools.cached_property
-    def _arrays(self) -> list[np.ndarray]:
-        """What a user's model and sampler compute outside the step."""
+    def _arrays(self) -> list[_Summary]:
+        """Of what a user's model and sampler compute outside the step."""
         if not (learner := self._learner):
             return []
-        trainer, structure = self._trainer(), learner.structure
-        with trainer.traces(), devices.on_host():
-            vectors = cast(Model, learner.model).vectors(
-                structure.plain(*made_up.leaves(structure))
-            )
+        trainer, structure, model = self._trainer(), learner.structure, cast(Model, learner.model)
         fixed = jax.tree.leaves((learner.constants, learner.batcher.sampler))
-        return [np.array(vectors[:1024]), *map(np.asarray, fixed), *self._start]
+        summaries = list(map(_Summary.of, fixed))
+        if not self._config.is_users("model"):
+            return summaries
+        with trainer.traces(), devices.on_host():
+            summaries.append(
+                _Summary.of(model.vectors(structure.plain(*made_up.leaves(structure))))
+            )
+            start = resolving.initial_params(
+                model, trainer.config.replace(**_NEUTRAL), trainer.data
+            )
+        return summaries + [_Summary.of(each, drawn=True) for each in jax.tree.leaves(start)]
 
 
 def is_traced_as_now(record: Mapping[str, Any]) -> bool:

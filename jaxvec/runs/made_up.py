@@ -52,16 +52,28 @@ def tiles(learner: Learner, data: Dataset) -> Batch:
     )
 
 
-def leaves(structure: Structure) -> Leaves:
+def leaves(structure: Structure, with_tables: bool = True) -> Leaves:
     """Small parameters that are not zero, so that every term of the loss has a gradient."""
-    pattern, params = np.random.RandomState(0).normal(0, 0.3, 1009), {}
-    for name, shape in zip(structure.names, structure.shapes, strict=True):
+    pattern = np.random.RandomState(0).normal(0, 0.3, 1009)
+
+    def filled(name: str, shape: tuple[int, ...]) -> np.ndarray:
         scaled = (pattern / math.sqrt(max(1, structure.width(name)))).astype(np.float32)
-        params[name] = np.resize(scaled, math.prod(shape)).reshape(shape)
-    tables = {
-        name: params.pop(name).reshape(-1, structure.width(name)) for name in structure.tables
-    }
-    return tables, params
+        return np.tile(scaled, math.prod(shape) // len(scaled) + 1)[: math.prod(shape)].reshape(
+            shape
+        )
+
+    tables, dense = _shapes(structure)
+    tables = {name: filled(name, each.shape) for name, each in tables.items() if with_tables}
+    return tables, {name: filled(name, each.shape) for name, each in dense.items()}
+
+
+def _shapes(structure: Structure) -> Leaves:
+    shapes = dict(zip(structure.names, structure.shapes, strict=True))
+    tables = {name: (shapes.pop(name)[0], structure.width(name)) for name in structure.tables}
+    return (
+        {name: jax.ShapeDtypeStruct(shape, np.float32) for name, shape in tables.items()},
+        {name: jax.ShapeDtypeStruct(shape, np.float32) for name, shape in shapes.items()},
+    )
 
 
 def batch(learner: Learner, tiles: Batch, seed: Array | int = 1) -> Batch:
@@ -118,10 +130,10 @@ def _outcome(tree: Any, arrays: list[Array], leaves: Leaves, tiles: Batch, seed:
 class Trial:
     """A model's loss and gradients on made-up tiles, as one small program."""
 
-    def __init__(self, learner: Learner, data: Dataset, like: Leaves) -> None:
+    def __init__(self, learner: Learner, data: Dataset) -> None:
         self._arrays, tree = jax.tree.flatten(learner.replace(rule=None))
         self.tiles = jax.device_get(tiles(learner, data))
-        arguments = self._arrays, like, self.tiles, np.uint32(1)
+        arguments = self._arrays, _shapes(learner.structure), self.tiles, np.uint32(1)
         self.program = compiling.lower(functools.partial(_outcome, tree), *arguments)
 
     def run(self, leaves: Leaves, seed: int = 1, **changes: np.ndarray) -> Outcome:

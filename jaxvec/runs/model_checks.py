@@ -17,7 +17,7 @@ def check(learner: Learner, data: Dataset, start: Leaves) -> None:
     structure, model = learner.structure, learner.model
     assert isinstance(model, Model)
     _check_result(model, structure.plain(*start), len(data.vocabulary.words))
-    trial, other = Trial(learner, data, start), made_up.leaves(structure)
+    trial, other = Trial(learner, data), made_up.leaves(structure)
     first, usual = trial.run(start), trial.run(other)
     _check_ids(first, structure, data)
     gradients = {f"gradient of {name!r}": each for name, each in first.gradients.items()}

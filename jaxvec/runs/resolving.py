@@ -18,6 +18,7 @@ from jaxvec.runs.made_up import Leaves
 from jaxvec.training.learner import Learner, Static
 from jaxvec.training.params import Params, Structure, Table, is_table
 
+_MOST_DRAWN_TWICE = 2**25  # Parameters. To check that more of them repeat would take seconds.
 _LANES = 8  # A CPU scores whole registers a third faster.
 
 
@@ -37,7 +38,9 @@ def resolve(given: Config, data: Dataset) -> tuple[Config, Learner, Leaves]:
             config, learner, start = _resolved(given.replace(halo=True), data, sizes, real_entries)
         elif real_entries > 1.1 * entries:
             config, learner, start = _resolved(given, data, sizes, real_entries)
-        _refuse_unrepeatable(start, initial_params(learner.model, config, data), learner.structure)
+        if real_entries <= _MOST_DRAWN_TWICE:
+            again = initial_params(learner.model, config, data)
+            _refuse_unrepeatable(start, again, learner.structure)
     plug_checks.check(config, learner, start[1])
     if config.is_users("model") or callable(config.plug("sampler")):
         model_checks.check(learner, data, start)
