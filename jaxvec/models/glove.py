@@ -25,7 +25,7 @@ from jaxvec.training.step import TableState
 
 _RATES = Rates(0.45, 0.5, 0.0364, most=3.5, long=1200)
 _MOST = {"sgd": 0.1, "adagrad": 0.15}  # The rate where every cell has full weight.
-# A bias's share of SGD's rate. The whole rate suits the vectors, and would make it overshoot.
+# A bias's share of SGD's rate where a cell has full weight. There the whole rate would overshoot.
 _SGD_BIAS_RATE = 0.3
 _BIASES = {"inputs": "input_biases", "outputs": "output_biases"}
 
@@ -43,6 +43,13 @@ class Glove(Model):
     unused = ("dense_optimizer", "dense_learning_rate")
     takes_pairs = False
 
+    def setup(self, data: Dataset) -> np.float32 | None:
+        """Under SGD, the biases' share of the rate. Light cells need all of it."""
+        if self.optimizer != "sgd":
+            return None
+        heaviest = min(1, data.source.cells.values.max() / self.x_max) ** self.alpha
+        return np.float32(min(1, _SGD_BIAS_RATE / heaviest))
+
     def init(self, key: Array, vocabulary: ModelVocabulary, dim: int) -> Params:
         """Uniform on ±0.5/dim, as in Stanford's."""
         generator, size = numpy_generator(key), len(vocabulary.words)
@@ -58,7 +65,7 @@ class Glove(Model):
         biases = params["input_biases"][words][:, None] + params["output_biases"][contexts]
         if self.optimizer == "sgd":
             fixed = jax.lax.stop_gradient(biases)
-            biases = fixed + _SGD_BIAS_RATE * (biases - fixed)
+            biases = fixed + self.constants * (biases - fixed)
         scores += biases
         arguments = {"scores": learning_only(scores, present), "counts": counts}
         values = call_loss(
