@@ -24,6 +24,7 @@ _BY_WORD = ("windows", "pairs", "cooccurrence")
 _SAMPLED = {"data": ("windows", "pairs", "documents", "sentences"), "objective": ("negative",)}
 _SUBSAMPLED = {"data": (*_BY_WORD, "documents")}
 _WINDOWED = {**_SUBSAMPLED, "context": ("symmetric", "left", "right")}
+_SHORTCUT = {"textbook": (False,)}
 _PHRASES = {"phrases": range(1, 9)}
 
 
@@ -128,6 +129,11 @@ class ModelOptions(Options):
         choices=("negative", "hierarchical", "softmax"),
         asked_by="objective",
     )
+    textbook: bool = option(
+        False,
+        "The paper's own algorithm, with none of jaxvec's shortcuts: each pair's own negatives, "
+        "and whole paths, windows and words. It is several times slower.",
+    )
     dim: int = option(100, "Length of a vector.", low=1)
     init_from: str | InMemory | None = option(
         None,
@@ -146,7 +152,7 @@ class ModelOptions(Options):
         positive=True,
         high=64,
         asked_by="path_slots",
-        only={"objective": ("hierarchical",)},
+        only={"objective": ("hierarchical",), **_SHORTCUT},
     )
     loss: str | Callable = option(
         "negative_sampling",
@@ -177,13 +183,13 @@ class NoiseOptions(Options):
         "Negatives that a tile of tokens shares; 0 draws them for each pair, as in the paper.",
         low=0,
         high=4096,
-        only=_SAMPLED,
+        only={**_SAMPLED, **_SHORTCUT},
     )
     sharing_tiles: int | None = option(
         None,
         "Tiles of a replica's step that share the same negatives, at most.",
         low=1,
-        only={**_SAMPLED, "data": ("windows", "pairs")},
+        only={**_SAMPLED, "data": ("windows", "pairs"), **_SHORTCUT},
     )
 
 
@@ -244,7 +250,7 @@ class OptimizerOptions(Options):
     halo: bool | None = option(
         None,
         "Score the pairs that cross a tile's edge, instead of weighting up those inside it.",
-        only={"data": ("windows",), **IN_TEXT},
+        only={"data": ("windows",), **IN_TEXT, **_SHORTCUT},
     )
     max_move: float = option(
         1.0, "Farthest that a row moves in one step; 0 for no cap.", low=0, only=TRAINED

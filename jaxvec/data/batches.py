@@ -9,7 +9,8 @@ import numpy as np
 from flax import struct
 from jax import Array
 
-from jaxvec.data.randomness import fold_in, uniform
+from jaxvec.data.randomness import fold_in, integers, uniform
+from jaxvec.data.window import Window
 from jaxvec.errors import JaxvecError
 
 
@@ -138,26 +139,37 @@ class Tiler(Protocol):
 
 
 class Batcher(struct.PyTreeNode):
-    """Makes a model's batches from a tiling's: it groups the tiles, and draws the negatives."""
+    """Makes a model's batches from a tiling's: it groups the tiles, and draws the negatives.
+
+    Attributes:
+      negatives: for each prediction, unless there are `shared_negatives`.
+      shared_negatives: for each group of tiles.
+      group_tiles: how many tiles a group has, at most.
+      as_pairs: whether windows are taken apart, so that each pair is a tile.
+      one_prediction: whether a center makes one prediction, as in CBOW, or one for each context.
+    """
 
     tiling: Tiler
     word_counts: Array | np.ndarray
     sampler: Sampler | None = None
-    negatives: int = struct.field(pytree_node=False, default=0)  # For each pair.
+    negatives: int = struct.field(pytree_node=False, default=0)
     shared_negatives: int = struct.field(pytree_node=False, default=0)
-    sharing_tiles: int = struct.field(pytree_node=False, default=1)
+    group_tiles: int = struct.field(pytree_node=False, default=1)
     as_pairs: bool = struct.field(pytree_node=False, default=False)
+    one_prediction: bool = struct.field(pytree_node=False, default=False)
 
     def shared(self, seed: Array, progress: Array) -> Shared:
         offsets = None if self.as_pairs else self.tiling.offsets
         return Shared(seed, progress, offsets, self.word_counts, self.sampler)
 
     def batch(self, tiles: Batch, shared: Shared) -> Batch:
-        """From [tiles, ...] to [groups, tiles of a group, ...], where a group shares negatives."""
-        count = len(tiles.centers)
-        if self.as_pairs:
-            tiles = _pairs_of(tiles.replace(shared=shared), self.tiling.offsets)
-        groups = count // math.gcd(count, self.sharing_tiles if self.shared_negatives else 1)
+        """From [tiles, ...] to [groups, tiles of a group, ...]."""
+        groups = len(tiles.centers) // math.gcd(len(tiles.centers), self.group_tiles)
+        if self.as_pairs and self.tiling.offsets is None:
+            tiles = _given_pairs(tiles)
+        elif self.as_pairs:
+            window = self.tiling.window  # type: ignore[attr-defined]
+            tiles = _drawn_pairs(tiles, window, fold_in(shared.seed, 4), groups)
         batch = jax.tree.map(lambda each: each.reshape(groups, -1, *each.shape[1:]), tiles)
         batch = batch.replace(shared=shared)
         if not self.sampler:
@@ -165,19 +177,37 @@ class Batcher(struct.PyTreeNode):
         if self.shared_negatives:
             return batch.with_negatives((groups, 1, self.shared_negatives))
         *leading, centers, contexts = batch.weights.shape
-        return batch.with_negatives((*leading, centers * contexts * self.negatives))
+        predictions = centers if self.one_prediction else centers * contexts
+        return batch.with_negatives((*leading, predictions * self.negatives))
 
 
-def _pairs_of(tiles: Batch, offsets: np.ndarray | None) -> Batch:
-    """Takes windows apart, so that each pair is a tile. Each center draws its radius."""
-    if offsets is None:  # They were given as pairs, with each context in place of a line.
-        contexts = tiles.segment_ids.reshape(-1, 1)
-        weights = (contexts[..., None] >= 0).astype(jnp.float32)
-        return Batch.of(tiles.centers.reshape(-1, 1), jnp.maximum(contexts, 0), weights)
-    left, right = -offsets[0, 0], offsets[-1, -1]
-    center, context = np.nonzero((offsets != 0) & (-left <= offsets) & (offsets <= right))
+def _given_pairs(tiles: Batch) -> Batch:
+    """Each pair as a tile. They were read with each context in place of a line."""
+    contexts = tiles.segment_ids.reshape(-1, 1)
+    weights = (contexts[..., None] >= 0).astype(jnp.float32)
+    return Batch.of(tiles.centers.reshape(-1, 1), jnp.maximum(contexts, 0), weights)
+
+
+def _drawn_pairs(tiles: Batch, window: Window, key: Array, multiple: int) -> Batch:
+    """Each center draws its radius, and each pair within it becomes a tile. `tiles` have a halo.
+
+    The N centers' draws are 1/N apart, from a random center on. Each is still uniform, but the
+    number of pairs at each offset is then known beforehand, so hardly a slot stays empty. The
+    slots are a `multiple`, and go by offset, so a center's pairs fall into different groups.
+    """
+    count, size = tiles.centers.size, tiles.centers.shape[1]
+    chances = window.weight(window.offsets).astype(np.float32)
+    place, rank = np.nonzero(chances[:, None] * count > np.arange(count))
+    spare = -len(rank) % multiple  # These have a rank that no radius reaches.
+    place = np.pad(place, (0, spare), "edge").astype(np.int32)
+    rank = np.pad(rank, (0, spare), constant_values=count).astype(np.int32)
+
+    drawn = uniform(fold_in(key, 0), ()) < chances[place] * count - rank
+    tile, center = jnp.divmod((rank + integers(fold_in(key, 1), (), count)) % count, size)
+    weights = drawn * tiles.weights[tile, center, center + place] / chances[place]
     return Batch.of(
-        tiles.centers[:, center].reshape(-1, 1),
-        tiles.contexts[:, context].reshape(-1, 1),
-        tiles.draw_pairs()[:, center, context].reshape(-1, 1, 1).astype(jnp.float32),
+        tiles.centers[tile, center, None],
+        tiles.contexts[tile, center + place, None],
+        weights[:, None, None],
+        segment_ids=tiles.segment_ids[tile, center, None],
     )

@@ -54,6 +54,7 @@ _NETWORK_RATE = 0.001  # Adam's usual one.
 # The batch and the round, by objective. A replica's batch stays in its core's cache.
 _REPLICAS = {"negative": (512, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
 _EXACT = {"negative": (65536, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
+_OWN_NEGATIVES = StepSizes(Sizes(1, 64, 2**18), Sizes(1, 8192, 2**22))  # Some 40 rows a token.
 _WINDOW_SHARERS, _SINGLE_SHARERS = 32, 96  # Tokens that share negatives. More cost analogies.
 _LARGE_TILE = 64  # With shared negatives, it moves a sixth fewer rows.
 
@@ -63,15 +64,22 @@ def optimizer_name(flags: Flags) -> str:
     return name if isinstance(name, str) and name in Rates._fields else "sgd"
 
 
+def has_own_negatives(flags: Flags) -> bool:
+    """Whether each prediction draws its own negatives, as in the paper."""
+    return "negatives" in flags and flags.get("shared_negatives", 0) == 0
+
+
 def step_sizes(data: Dataset, flags: Flags) -> StepSizes:
     if isinstance(data, CellDataset):
-        return StepSizes(Sizes(16, 2048, 2**20), Sizes(16, 2**17, 2**23))
+        tile = 1 if flags["textbook"] else 16
+        return StepSizes(Sizes(tile, 2048, 2**20), Sizes(tile, 2**17, 2**23))
     if data.given_pairs:
         return single_target_sizes(data, flags)
     objective = flags.get("objective", "negative")
     tile = round_up(1.5 * max(1, data.window.reach), 8 if objective == "hierarchical" else 16)
-    tile = 1 if flags.get("shared_negatives") == 0 else tile
-    large = objective == "negative" and tile > 1 and not data.as_pairs
+    if has_own_negatives(flags):
+        return _OWN_NEGATIVES
+    large = objective == "negative" and not data.as_pairs
     return tiled(tile, objective, large_tile=_LARGE_TILE if large else 0)
 
 
@@ -110,12 +118,12 @@ def negatives_for(
 
     Only replicas share them between tiles. The exact mode has larger tiles instead.
     """
-    if "negatives" not in flags:
+    if "negatives" not in flags or has_own_negatives(flags):
         return {}
     negatives, tile = flags["negatives"], flags["tile_size"]
     least = max(min(negatives * pairs / 2, 128), 2 * negatives, tile / 2)
     sharers = _SINGLE_SHARERS if single_targets else _WINDOW_SHARERS
-    several = flags["parallel"] == "replicas" and flags["shared_negatives"] != 0
+    several = flags["parallel"] == "replicas"
     return {
         "shared_negatives": round_up(least, multiple),
         "sharing_tiles": max(1, sharers // tile) if several else 1,

@@ -104,9 +104,8 @@ class Doc2vec(Predicting):
         window = Window(reach, reach, flags.get("window_weights", "flat"))
         tiling = Tiling(keep_probabilities(counts, flags["sample"]), window, flags["tile_size"], 1)
         noise = samplers.unigram_sampler(counts, flags["noise_exponent"])
-        batcher = Batcher(
-            tiling, counts.astype(np.float32), noise, self.negatives, flags["shared_negatives"]
-        )
+        shared = self.shared_negatives or 0
+        batcher = Batcher(tiling, counts.astype(np.float32), noise, self.negatives, shared)
         frozen = {"inputs": array("vectors"), "outputs": array("contexts")}
         objective = NegativeSampling(len(counts), self.negatives, bool(self.shared_negatives))
         if (name := flags["optimizer"]) not in list(optimizers.OPTIMIZERS):  # A user's is not run.

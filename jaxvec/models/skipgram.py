@@ -26,11 +26,13 @@ _RATES = {
 class SkipGram(Word2vec):
     """The hidden vector is the center's row, or with subwords its mean with its n-grams' rows."""
 
+    pairwise = True
+
     def setup(self, data: Dataset) -> Constants:
         return Constants(self.objective_for(data, data.given_pairs), self.n_grams(data))
 
     def prepare(self, batch: Batch) -> Batch:
-        if batch.weights.shape[-2:] == (1, 1):  # Given pairs, of which a group is scored together.
+        if batch.weights.shape[-2:] == (1, 1):  # Pairs, of which a group is scored together.
             targets = Targets(batch.contexts[..., 0], batch.weights[..., 0, 0])
             return self.predicting(batch, targets, self.words(batch.centers[..., 0], batch))
         targets = Targets(by_tile(batch.contexts), by_tile(batch.weights))

@@ -28,6 +28,7 @@ class Svd(Ppmi):
         0.5, "Vectors are U times the singular values to this power.", low=0, high=2
     )
     add_context: bool = False
+    textbook: bool = False
 
     unused = ()
     only = dict.fromkeys(["context_smoothing", "shift"], {"svd_of": ("ppmi",)})
@@ -46,7 +47,10 @@ class Svd(Ppmi):
                 f"--dim={dim} is above the {most:,} words or contexts, and an SVD has no more "
                 "directions than that. Lower --dim or --min_count."
             )
-        left, values, right = truncated(self.weighted(data), min(dim, most), flags["seed"])
+        tolerance = 0 if self.textbook else _TOLERANCE
+        left, values, right = truncated(
+            self.weighted(data), min(dim, most), flags["seed"], tolerance
+        )
         # A direction with no singular value is arbitrary, so it stays out at exponent 0 too.
         scale = (values > 1e-6 * values[0]) * values**self.eigenvalue_exponent
         words, contexts = (
@@ -57,7 +61,7 @@ class Svd(Ppmi):
 
 
 def truncated(
-    bands: Sequence[csr_array], dim: int, seed: int
+    bands: Sequence[csr_array], dim: int, seed: int, tolerance: float = _TOLERANCE
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """U [V, dim], the falling singular values and V [C, dim] of a [V, C] matrix, as float32."""
     shape = sum(band.shape[0] for band in bands), bands[0].shape[1]
@@ -66,7 +70,7 @@ def truncated(
         if min(shape) <= max(4 * dim, 256):  # Lanczos would span about the whole space anyway.
             left, values, right = np.linalg.svd(vstack(bands).toarray().astype(np.float64), False)
         else:
-            left, values, right = _lanczos(bands, shape, dim, seed)
+            left, values, right = _lanczos(bands, shape, dim, seed, tolerance)
     order = np.argsort(-values, kind="stable")[:dim]
     left, values, right = (
         x.astype(np.float32) for x in (left[:, order], values[order], right[order].T)
@@ -76,7 +80,7 @@ def truncated(
 
 
 def _lanczos(
-    bands: Sequence[csr_array], shape: tuple[int, int], dim: int, seed: int
+    bands: Sequence[csr_array], shape: tuple[int, int], dim: int, seed: int, tolerance: float
 ) -> tuple[np.ndarray, ...]:
     """SciPy's Lanczos method, with its products on all cores."""
     kind = bands[0].dtype
@@ -94,4 +98,4 @@ def _lanczos(
             )
 
         operator = LinearOperator(shape, forward, backward, forward, kind)
-        return svds(operator, dim, tol=_TOLERANCE, v0=start)
+        return svds(operator, dim, tol=tolerance, v0=start)

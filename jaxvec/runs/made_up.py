@@ -78,7 +78,7 @@ def _shapes(structure: Structure) -> Leaves:
 
 def batch(learner: Learner, tiles: Batch, seed: Array | int = 1) -> Batch:
     """As the model has prepared it."""
-    batcher = learner.batcher.replace(sharing_tiles=2)  # The same in every mode.
+    batcher = learner.batcher.replace(group_tiles=2)  # The same in every mode.
     shared = batcher.shared(jnp.uint32(seed), jnp.float32(0.5))
     return prepared(learner.model, batcher.batch(tiles, shared))
 

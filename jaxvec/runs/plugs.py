@@ -13,10 +13,13 @@ from jaxvec.data.batches import Batcher, Sampler
 from jaxvec.data.datasets import Dataset
 from jaxvec.data.window import Window
 from jaxvec.errors import JaxvecError, NothingLearnedError
+from jaxvec.models import automatic
 from jaxvec.optimizers import LazyOptax, OptaxOnLeaves
 from jaxvec.runs.config import Config
 from jaxvec.training.params import Structure
 from jaxvec.training.step import UpdateRule
+
+_GROUP_CENTERS = 16  # Whose pairs form a group, where groups share nothing.
 
 
 def with_sample(config: Config, tokens: int) -> Config:
@@ -52,22 +55,28 @@ def dataset(config: Config, source: Any) -> Dataset:
     return data
 
 
-def batcher(config: Config, data: Dataset) -> Batcher:
-    flags, options, noise = config.applicable(), config.optimizer, config.noise
-    tile, halo = options.tile_size or 1, options.halo is not False or data.as_pairs
+def batcher(config: Config, data: Dataset, pairwise: bool = False) -> Batcher:
+    """If the loss is `pairwise` and no negatives are shared, each pair becomes a tile."""
+    flags, tile = config.applicable(), config.optimizer.tile_size or 1
+    shared = flags.get("shared_negatives") or 0
+    as_pairs = data.as_pairs or (pairwise and automatic.has_own_negatives(flags))
+    halo = flags.get("halo") is not False or as_pairs
     if not halo and tile <= data.window.reach:
         raise JaxvecError(
             f"--nohalo needs a --tile_size above the window of {data.window.reach}, not {tile}."
         )
-    assert options.batch_size
+    if shared:
+        group_tiles = flags.get("sharing_tiles") or 1
+    else:
+        group_tiles = max(1, _GROUP_CENTERS // tile) if as_pairs else 1
     return Batcher(
-        data.tiling(tile, options.batch_size, halo),
+        data.tiling(tile, flags["batch_size"], halo),
         data.vocabulary.contexts.counts.astype(np.float32),
         _sampler(config, data) if "negatives" in flags else None,
-        noise.negatives,
-        noise.shared_negatives or 0,
-        1 if config.runtime.parallel == "exact" else noise.sharing_tiles or 1,
-        data.as_pairs,
+        config.noise.negatives,
+        shared,
+        1 if shared and config.runtime.parallel == "exact" else group_tiles,
+        as_pairs,
     )
 
 

@@ -33,7 +33,7 @@ def resolve(given: Config, data: Dataset) -> tuple[Config, Learner, Leaves]:
     config, learner, start = _resolved(given, data, sizes, entries)
     if given.is_users("model"):  # Only now is it known how large it is, and what it needs.
         real_entries = sum(map(math.prod, learner.structure.shapes))
-        cuts_windows = config.optimizer.halo is False and given.optimizer.halo is None
+        cuts_windows = config.applicable().get("halo") is False and given.optimizer.halo is None
         if cuts_windows and not shortcuts.is_linear_in_weights(learner, data, start):
             config, learner, start = _resolved(given.replace(halo=True), data, sizes, real_entries)
         elif real_entries > 1.1 * entries:
@@ -73,8 +73,26 @@ def _resolved(
             "apply. Leave them out."
         )
     static = Static(model) if config.has_user_code else Static(model, key=model)
-    batcher, rule = plugs.batcher(config, data), plugs.update_rule(config, structure)
-    return config, Learner(static, constants, structure, batcher, rule), (tables, dense)
+    batcher = plugs.batcher(config, data, bool(model.pairwise))
+    learner = Learner(static, constants, structure, batcher, plugs.update_rule(config, structure))
+    own_negatives = automatic.has_own_negatives(config.applicable())
+    if own_negatives and model.pairwise is None and type(data) is Dataset:
+        learner = _with_own_negatives(config, learner, data, (tables, dense))
+    return config, learner, (tables, dense)
+
+
+def _with_own_negatives(config: Config, learner: Learner, data: Dataset, start: Leaves) -> Learner:
+    """Gives each prediction of a user's model on windows its own negatives."""
+    linear = shortcuts.is_linear_in_weights(learner, data, start)
+    on_pairs = learner.replace(batcher=plugs.batcher(config, data, pairwise=True))
+    if linear and shortcuts.is_linear_in_weights(on_pairs, data, start):  # It reads no offsets.
+        return on_pairs
+    if config.optimizer.tile_size != 1:
+        raise JaxvecError(
+            "This model scores whole windows, and the centers of a tile would share their "
+            "negatives. Leave --tile_size out."
+        )
+    return learner.replace(batcher=learner.batcher.replace(one_prediction=not linear))
 
 
 def configured(config: Config) -> Model:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
 from jaxvec._io.terminal import aligned
+from jaxvec.sweeps import confounds
 from jaxvec.sweeps.cells import Cell
 from jaxvec.sweeps.findings import Findings
 from jaxvec.sweeps.rows import EDITED
@@ -95,6 +96,7 @@ def _notes(report: Findings, mark: str) -> list[str]:
         for name, what in EDITED.items()
         if name in report.flags
     ]
+    notes += confounds.notes(report)
     if options.tune:
         notes.append(
             f"Each row is the best over {' and '.join(options.tune)} on one half of the items, and "

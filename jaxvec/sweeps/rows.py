@@ -27,6 +27,7 @@ class Run(NamedTuple):
 class Row(NamedTuple):
     flags: dict[str, Any]  # Those that tell it from the other rows; None where one does not apply.
     resolved: dict[str, Any]  # Every setting as its runs had it.
+    automatic: list[str]  # Those of them that jaxvec chose.
     random: bool
     runs: list[Run]  # One for each seed that has finished.
     failures: list[str]
@@ -113,4 +114,7 @@ def _row(store: Store, entries: Sequence[Entry]) -> Row:
     del resolved["seed"]
     if not first.random and all(each.totals is None for r in runs for each in r.outcomes.values()):
         runs = runs[:1]
-    return Row({}, resolved, first.random, runs, failures, unfinished)
+    automatic = [
+        n for n, given in first.settings.items() if given is None and resolved.get(n) is not None
+    ]
+    return Row({}, resolved, automatic, first.random, runs, failures, unfinished)

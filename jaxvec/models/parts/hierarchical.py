@@ -5,6 +5,7 @@ tile's paths are packed end to end into a fixed number of slots. Where they do n
 stretch of them is taken and weighted up, which leaves the expected loss as it is.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from jaxvec.data.batches import Batch
 from jaxvec.data.huffman import Tree
 from jaxvec.data.randomness import fold_in, integers
 from jaxvec.models.parts.objective import Targets
-from jaxvec.models.parts.packing import packed
+from jaxvec.models.parts.packing import WHOLE, Lengths, packed
 from jaxvec.models.products import scores
 from jaxvec.training.params import Params
 from jaxvec.training.sparse import all_rows
@@ -47,14 +48,20 @@ class Hierarchical:
     top_frequencies: Array | np.ndarray  # [H] share of the targets that pass each top node
     segments: Array | np.ndarray  # [S, width] deep paths: 4 × row + _LEFT or _RIGHT; 0 to pad
     bounds: Array | np.ndarray  # [2, V] where each word's segments start, and how many it has
-    slots: float = struct.field(pytree_node=False)  # for each target; a slot holds a segment
+    lengths: Lengths = struct.field(pytree_node=False)  # in segments, of which a slot holds one
+    room: float | None = struct.field(pytree_node=False)
     pooled: bool = struct.field(pytree_node=False, default=True)
 
     @classmethod
     def of(
-        cls, tree: Tree, frequencies: np.ndarray, room: float, one_to_one: bool, pooled: bool = True
+        cls,
+        tree: Tree,
+        frequencies: np.ndarray,
+        room: float | None,
+        one_to_one: bool,
+        pooled: bool = True,
     ) -> "Hierarchical":
-        """A target has slots for `room` times the segments of an average path."""
+        """A target has slots for `room` times the segments of an average path; None fits all."""
         # One to one, a segment of several nodes wastes some room, but is scored in one
         # matrix-vector product, which XLA does far faster than separate rows. Deep nodes are then
         # cheaper, so fewer are dense. A top node is a bit in a uint32.
@@ -74,7 +81,7 @@ class Hierarchical:
         lengths = used.sum(1, np.int32)
         bounds = np.stack([np.cumsum(lengths, dtype=np.int32) - lengths, lengths])
         return cls(
-            top_turns, passing, segments, bounds, room * float(frequencies @ lengths), pooled
+            top_turns, passing, segments, bounds, Lengths.of(lengths, frequencies), room, pooled
         )
 
     def sizes(self) -> dict[str, int]:
@@ -92,12 +99,12 @@ class Hierarchical:
             top = Turns(*(weights[..., None] * marks))
             lengths = (lengths * (weights > 0)).reshape(1 if self.pooled else tiles, -1)
             starts, pool = starts.reshape(lengths.shape), weights.reshape(lengths.shape)
-            owners, depths, scale = _pack(lengths, self.slots, key)
+            owners, depths, scale = self._pack(lengths, key)
             passing = (scale * jnp.take_along_axis(pool, owners, 1, mode="clip"))[..., None]
             shape: tuple[int, ...] = (*owners.shape, -1)
         else:
             top = Turns(weights @ marks[0], weights @ marks[1])
-            owners, depths, scale = _pack(lengths * (weights.sum(1) > 0), self.slots, key)
+            owners, depths, scale = self._pack(lengths * (weights.sum(1) > 0), key)
             on_path = jax.nn.one_hot(owners, size, dtype=jnp.float32, axis=1)
             passing = weights @ (scale[:, None] * on_path)
             shape = (tiles, 1, -1)
@@ -129,15 +136,17 @@ class Hierarchical:
         by_slot = losses.hierarchical_softmax(deep.reshape(nodes.shape[:-1]), *paths.deep)
         return total.ravel().at[owners].add(by_slot, mode="promise_in_bounds").reshape(total.shape)
 
+    def _pack(self, lengths: Array, key: Array) -> tuple[Array, Array, Array]:
+        """Lays paths of `lengths` [n, C] in a ring, and takes the slots from a random start on.
 
-def _pack(lengths: Array, share: float, key: Array) -> tuple[Array, Array, Array]:
-    """Lays paths of `lengths` [n, C] in a ring, and from a random start takes `share` slots a path.
-
-    Returns each slot's path, its depth in that path, and its weight, all [n, slots].
-    """
-    slots = 8 * max(1, round(share * lengths.shape[1] / 8))
-    need = lengths.sum(1, jnp.int32, keepdims=True)
-    ring = jnp.maximum(need, slots)
-    start = jnp.where(need > slots, integers(key, need.shape, ring), 0)
-    owners, depths, used = packed(lengths, slots, start)
-    return owners, depths, used * ring.astype(jnp.float32) / slots
+        Returns each slot's path, its depth in that path, and its weight, all [n, slots].
+        """
+        if self.room is None:
+            slots = 8 * math.ceil(self.lengths.room(lengths.shape[1], WHOLE) / 8)
+        else:
+            slots = 8 * max(1, round(self.room * self.lengths.mean * lengths.shape[1] / 8))
+        need = lengths.sum(1, jnp.int32, keepdims=True)
+        ring = jnp.maximum(need, slots)
+        start = jnp.where(need > slots, integers(key, need.shape, ring), 0)
+        owners, depths, used = packed(lengths, slots, start)
+        return owners, depths, used * ring.astype(jnp.float32) / slots

@@ -1,5 +1,6 @@
 """The sampled objective: targets against words drawn from a noise distribution."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,8 +18,9 @@ _NOISE = {"positive_log_noise", "negative_log_noise"}
 
 
 class Drawn(NamedTuple):
-    negatives: Array  # [groups, K] ids, for each group of tiles
-    log_noise: tuple[Array, Array] | None  # Of the targets and the negatives, if the loss asks.
+    # Shared: [groups, K] negatives. Otherwise [n, B, C, 1 + k]: each pair's target and negatives.
+    ids: Array
+    log_noise: tuple[Array, Array] | None  # In the shapes of the scores, if the loss asks.
 
 
 @struct.dataclass
@@ -33,14 +35,23 @@ class NegativeSampling:
         return {"outputs": self.contexts}
 
     def prepare(self, targets: Targets, batch: Batch, function: Callable) -> Drawn:
-        tiles = len(targets.ids)
-        if not self.shared:
-            batch = batch.with_negatives((tiles, 1, targets.weights[0].size * self.negatives))
-        drawn = batch.negatives[:, 0]
-        if not _NOISE & parameters_of(function).keys():
-            return Drawn(drawn, None)
-        repeated = batch.log_noise(drawn).repeat(tiles // len(drawn), 0)
-        return Drawn(drawn, (batch.log_noise(targets.ids), repeated))
+        tiles, wants_noise = len(targets.ids), _NOISE & parameters_of(function).keys()
+        target_ids = targets.ids[..., None] if targets.one_to_one else targets.ids[:, None]
+        if self.shared:
+            ids = batch.negatives[:, 0]
+            scored = target_ids, ids.repeat(tiles // len(ids), 0)[:, None]
+        else:
+            pairs = targets.pair_weights.shape
+            batch = batch.with_negatives((tiles, 1, math.prod(pairs[1:]) * self.negatives))
+            scored = (
+                jnp.broadcast_to(target_ids, pairs)[..., None],
+                batch.negatives.reshape(*pairs, -1),
+            )
+            ids = jnp.concatenate(scored, -1)
+        positive, negative = scored
+        return Drawn(
+            ids, (batch.log_noise(positive), batch.log_noise(negative)) if wants_noise else None
+        )
 
     def loss(
         self,
@@ -51,34 +62,23 @@ class NegativeSampling:
         batch: Batch,
         function: Callable,
     ) -> Array:
-        outputs, (ids, log_noise) = params["outputs"], drawn
-        if self.shared and len(ids) == len(hidden) and not targets.one_to_one:
+        outputs, (ids, log_noise), weights = params["outputs"], drawn, targets.pair_weights
+        if not self.shared:  # Each pair becomes a leading axis, with one positive.
+            both = scores(hidden[:, :, None], outputs[ids.reshape(*hidden.shape[:2], -1)])
+            positive, negative = jnp.split(both.reshape(ids.shape), [1], -1)
+            weights = weights[..., None]
+        elif len(ids) == len(hidden) and not targets.one_to_one:
             # Where a tile's targets and negatives are scored alike, one product is faster than two.
             both = scores(hidden, outputs[jnp.concatenate([targets.ids, ids], 1)])
-            (positive, negative), weights = (
-                jnp.split(both, [targets.ids.shape[1]], -1),
-                targets.weights,
-            )
-        elif self.shared:
-            positive, weights = targets.scored(hidden, outputs[targets.ids])
+            positive, negative = jnp.split(both, [targets.ids.shape[1]], -1)
+        else:
+            positive = targets.scores(hidden, outputs[targets.ids])
             grouped = hidden.reshape(len(ids), -1, hidden.shape[-1])
             negative = scores(grouped, outputs[ids]).reshape(*hidden.shape[:2], -1)
-        else:  # Each pair becomes a leading axis, with one positive.
-            positive, weights = targets.scored(hidden, outputs[targets.ids])
-            rows = outputs[ids].reshape(*positive.shape, self.negatives, -1)
-            negative = jnp.einsum("nbd,nbckd->nbck", hidden, rows)
 
         offered: dict[str, Array | int] = {"negatives": self.negatives}
         if log_noise:
-            of_targets = log_noise[0][..., None] if targets.one_to_one else log_noise[0][:, None]
-            of_drawn = (
-                log_noise[1][:, None] if self.shared else log_noise[1].reshape(negative.shape)
-            )
-            of_targets = jnp.broadcast_to(of_targets, positive.shape)
-            offered["positive_log_noise"] = of_targets if self.shared else of_targets[..., None]
-            offered["negative_log_noise"] = jnp.broadcast_to(of_drawn, negative.shape)
-        if self.shared:
-            return sampled_loss(function, positive, weights, negative, offered)
-        return sampled_loss(
-            function, positive[..., None], weights[..., None], negative, offered
-        ).sum(-1)
+            offered["positive_log_noise"] = jnp.broadcast_to(log_noise[0], positive.shape)
+            offered["negative_log_noise"] = jnp.broadcast_to(log_noise[1], negative.shape)
+        values = sampled_loss(function, positive, weights, negative, offered)
+        return values if self.shared else values.sum(-1)

@@ -25,11 +25,14 @@ class Targets(NamedTuple):
         """[n, B] the weight of all that each hidden vector predicts."""
         return self.weights if self.one_to_one else self.weights.sum(-1)
 
-    def scored(self, hidden: Array, rows: Array) -> tuple[Array, Array]:
-        """The scores of the targets' rows and their weights: [n, B, C], or [n, B, 1] one to one."""
-        if self.one_to_one:
-            return (hidden * rows).sum(-1, keepdims=True), self.weights[..., None]
-        return scores(hidden, rows), self.weights
+    @property
+    def pair_weights(self) -> Array:
+        """[n, B, C], where C is 1 if they are one to one."""
+        return self.weights[..., None] if self.one_to_one else self.weights
+
+    def scores(self, hidden: Array, rows: Array) -> Array:
+        """The scores of the targets' rows, in the shape of `pair_weights`."""
+        return (hidden * rows).sum(-1, keepdims=True) if self.one_to_one else scores(hidden, rows)
 
 
 class Objective(Protocol):

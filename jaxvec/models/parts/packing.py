@@ -1,8 +1,33 @@
 """Lays rows of different lengths end to end in a fixed number of slots."""
 
+import math
+from typing import NamedTuple
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+
+# Room for this many standard deviations holds every row whole. Neighbouring words are alike, so
+# the deviations are larger than among independent words.
+WHOLE = 10
+
+
+class Lengths(NamedTuple):
+    """How many slots a token's row takes."""
+
+    mean: float
+    deviation: float
+    longest: int
+
+    @classmethod
+    def of(cls, lengths: np.ndarray, frequencies: np.ndarray) -> "Lengths":
+        mean = float(frequencies @ lengths)
+        return cls(mean, math.sqrt(frequencies @ (lengths - mean) ** 2), int(lengths.max()))
+
+    def room(self, tokens: int, deviations: float) -> int:
+        """The slots for what so many tokens need on average, and some standard deviations more."""
+        needed = tokens * self.mean + deviations * self.deviation * tokens**0.5
+        return max(1, min(math.ceil(needed), tokens * self.longest))
 
 
 def packed(lengths: Array, slots: int, start: Array) -> tuple[Array, Array, Array]:

@@ -47,11 +47,14 @@ class Predicting(Model):
     """A subclass names its targets in `prepare`, and has a method `hidden_vectors`."""
 
     objective: str = "negative"
+    textbook: bool = False
     negatives: int = 5
     shared_negatives: int | None = None
     path_slots: float | None = None
     parallel: str | None = None
     loss_function: Callable[..., Array] = losses.negative_sampling
+
+    pairwise = False
 
     def hidden_vectors(self, params: Params, inputs: Any) -> Array:
         """[n, B, d] from the `inputs` that were given to `predicting`."""
@@ -64,7 +67,6 @@ class Predicting(Model):
         frequencies = (data.target_counts / data.target_counts.sum()).astype(np.float32)
         if self.objective == "softmax":
             return Softmax(frequencies)
-        assert self.path_slots
         tree = huffman.tree(counts)
         return Hierarchical.of(tree, frequencies, self.path_slots, one_to_one, self.pooled)
 

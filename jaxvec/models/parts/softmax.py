@@ -35,6 +35,8 @@ class Softmax:
         function: Callable,
     ) -> Array:
         outputs = all_rows(params["outputs"], batch.center_weights.sum() * self.frequencies)
-        positive, weights = targets.scored(hidden, jnp.take(outputs, targets.ids, 0, mode="clip"))
-        flat = [each.reshape(-1, each.shape[-1]) for each in (positive, weights, hidden)]
+        positive = targets.scores(hidden, jnp.take(outputs, targets.ids, 0, mode="clip"))
+        flat = [
+            each.reshape(-1, each.shape[-1]) for each in (positive, targets.pair_weights, hidden)
+        ]
         return losses.softmax(flat[0], flat[1], scores(flat[2], outputs)).reshape(hidden.shape[:2])

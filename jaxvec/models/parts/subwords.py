@@ -1,6 +1,5 @@
 """fastText's inputs: a word is the mean of its own row and those of its character n-grams."""
 
-import math
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -10,9 +9,10 @@ from jax import Array
 from scipy.sparse import csr_array
 
 from jaxvec.data.randomness import fold_in, integers, uniform
-from jaxvec.models.parts.packing import packed
+from jaxvec.models.parts.packing import WHOLE, Lengths, packed
 
 _WIDTH = 4  # N-grams in a slot, which XLA sums far faster than it scatters them one by one.
+_USUAL_ROOM = 2  # Standard deviations above the mean need.
 
 
 class Grams(NamedTuple):
@@ -68,12 +68,12 @@ class Subwords:
     row_weights: np.ndarray  # These three are as in `Grams`.
     buckets: np.ndarray
     bucket_rows: np.ndarray
-    need: float = struct.field(pytree_node=False)  # The segments of an average token,
-    spread: float = struct.field(pytree_node=False)  # and their standard deviation.
+    lengths: Lengths = struct.field(pytree_node=False)  # In segments.
+    whole: bool = struct.field(pytree_node=False)  # Whether there is room for every n-gram.
     pooled: bool = struct.field(pytree_node=False)  # Whether a batch's tiles share their slots.
 
     @classmethod
-    def of(cls, grams: Grams, frequencies: np.ndarray, pooled: bool) -> "Subwords":
+    def of(cls, grams: Grams, frequencies: np.ndarray, whole: bool, pooled: bool) -> "Subwords":
         rows = grams.counts.indices.repeat(grams.counts.data.astype(int))
         sizes = grams.counts.sum(1).astype(np.int32)
         lengths = -(-sizes // _WIDTH)
@@ -81,13 +81,11 @@ class Subwords:
         segments, weights = (np.zeros((lengths.sum(), _WIDTH), k) for k in (np.int32, np.float32))
         places = (starts * _WIDTH - (sizes.cumsum() - sizes)).repeat(sizes) + np.arange(len(rows))
         segments.ravel()[places], weights.ravel()[places] = rows, grams.weights[rows]
-        need = float(frequencies @ lengths)
-        spread = math.sqrt(frequencies @ (lengths - need) ** 2)
-        bounds, for_results = (
-            np.stack([starts, lengths]),
-            (grams.weights, grams.buckets, grams.rows),
+        bounds = np.stack([starts, lengths])
+        for_results = grams.weights, grams.buckets, grams.rows
+        return cls(
+            segments, bounds, weights, *for_results, Lengths.of(lengths, frequencies), whole, pooled
         )
-        return cls(segments, bounds, weights, *for_results, need, spread, pooled)
 
     def means(self, own: np.ndarray, table: np.ndarray) -> np.ndarray:
         """[V, d] each word's vector, from its `own` row and the table of n-grams."""
@@ -110,8 +108,7 @@ class Subwords:
         starts, lengths = jnp.take(self.bounds, inputs, 1, mode="clip").reshape(
             2, 1 if self.pooled else len(inputs), -1
         )
-        size = lengths.shape[1]
-        slots = max(1, math.ceil(size * self.need + 2 * self.spread * size**0.5))
+        slots = self.lengths.room(lengths.shape[1], WHOLE if self.whole else _USUAL_ROOM)
         ends = jnp.cumsum(lengths, 1, jnp.int32).astype(jnp.float32)
         lost = jnp.maximum(0, 1 - slots / jnp.maximum(ends[:, -1:], 1))
         dropped = (ends * lost + uniform(fold_in(key, 0), lost.shape)).astype(jnp.int32)

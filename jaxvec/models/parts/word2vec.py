@@ -45,7 +45,7 @@ class Word2vec(Predicting):
         if not hashed.nnz:
             raise JaxvecError(f"No word is long enough for --min_n={self.min_n}. Lower it.")
         kept = data.kept_counts
-        return Subwords.of(Grams.of(hashed, kept), kept / kept.sum(), self.pooled)
+        return Subwords.of(Grams.of(hashed, kept), kept / kept.sum(), self.textbook, self.pooled)
 
     def init(self, key: Array, vocabulary: ModelVocabulary, dim: int) -> Params:
         grams = len(self.constants.more.row_weights) if self.subwords else 0
@@ -76,6 +76,8 @@ class Word2vec(Predicting):
     def with_subword_sizes(self, sizes: StepSizes, data: Dataset) -> StepSizes:
         if not self.subwords:
             return sizes
-        replicas = sizes.replicas._replace(batch=max(sizes.replicas.tile, _SUBWORD_BATCH))
+        replicas = sizes.replicas._replace(
+            batch=min(sizes.replicas.batch, max(sizes.replicas.tile, _SUBWORD_BATCH))
+        )
         grams = min(self.buckets, 3 * len(data.vocabulary.words))  # A word brings about three rows.
         return sizes._replace(replicas=replicas, more_rows=grams)
