@@ -10,7 +10,6 @@ from flax import struct
 from jax import Array
 
 from jaxvec.data.randomness import fold_in, integers, uniform
-from jaxvec.data.window import Window
 from jaxvec.errors import JaxvecError
 
 
@@ -146,6 +145,7 @@ class Batcher(struct.PyTreeNode):
       shared_negatives: for each group of tiles.
       group_tiles: how many tiles a group has, at most.
       as_pairs: whether windows are taken apart, so that each pair is a tile.
+      draws_radius: whether only the pairs within a random radius are, each with the weight 1.
       one_prediction: whether a center makes one prediction, as in CBOW, or one for each context.
     """
 
@@ -156,6 +156,7 @@ class Batcher(struct.PyTreeNode):
     shared_negatives: int = struct.field(pytree_node=False, default=0)
     group_tiles: int = struct.field(pytree_node=False, default=1)
     as_pairs: bool = struct.field(pytree_node=False, default=False)
+    draws_radius: bool = struct.field(pytree_node=False, default=False)
     one_prediction: bool = struct.field(pytree_node=False, default=False)
 
     def shared(self, seed: Array, progress: Array) -> Shared:
@@ -169,7 +170,9 @@ class Batcher(struct.PyTreeNode):
             tiles = _given_pairs(tiles)
         elif self.as_pairs:
             window = self.tiling.window  # type: ignore[attr-defined]
-            tiles = _drawn_pairs(tiles, window, fold_in(shared.seed, 4), groups)
+            weights = window.weight(window.offsets)
+            chances = np.float32(weights if self.draws_radius else weights > 0)
+            tiles = _window_pairs(tiles, chances, fold_in(shared.seed, 4), groups)
         batch = jax.tree.map(lambda each: each.reshape(groups, -1, *each.shape[1:]), tiles)
         batch = batch.replace(shared=shared)
         if not self.sampler:
@@ -188,15 +191,15 @@ def _given_pairs(tiles: Batch) -> Batch:
     return Batch.of(tiles.centers.reshape(-1, 1), jnp.maximum(contexts, 0), weights)
 
 
-def _drawn_pairs(tiles: Batch, window: Window, key: Array, multiple: int) -> Batch:
-    """Each center draws its radius, and each pair within it becomes a tile. `tiles` have a halo.
+def _window_pairs(tiles: Batch, chances: Any, key: Array, multiple: int) -> Batch:
+    """The pairs of tiles with a halo, each as a tile. `chances` [window] are those of being taken.
 
-    The N centers' draws are 1/N apart, from a random center on. Each is still uniform, but the
-    number of pairs at each offset is then known beforehand, so hardly a slot stays empty. The
-    slots are a `multiple`, and go by offset, so a center's pairs fall into different groups.
+    A center takes the offsets whose chance exceeds its one draw, which makes a random radius. The
+    N centers' draws lie 1/N apart. Each is still uniform, but the number of pairs at each offset is
+    then known beforehand, so hardly a slot stays empty. The slots are a `multiple`, and go by
+    offset, so that a center's pairs fall into different groups.
     """
     count, size = tiles.centers.size, tiles.centers.shape[1]
-    chances = window.weight(window.offsets).astype(np.float32)
     place, rank = np.nonzero(chances[:, None] * count > np.arange(count))
     spare = -len(rank) % multiple  # These have a rank that no radius reaches.
     place = np.pad(place, (0, spare), "edge").astype(np.int32)

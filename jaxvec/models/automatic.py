@@ -52,11 +52,14 @@ CELL_RATES = Rates(0.05, 0.15, 0.0364)  # For a squared error of which every cel
 _NETWORK_RATE = 0.001  # Adam's usual one.
 
 # The batch and the round, by objective. A replica's batch stays in its core's cache.
-_REPLICAS = {"negative": (512, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
+_REPLICAS = {"negative": (256, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
 _EXACT = {"negative": (65536, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
-_OWN_NEGATIVES = StepSizes(Sizes(1, 64, 2**18), Sizes(1, 8192, 2**22))  # Some 40 rows a token.
-_WINDOW_SHARERS, _SINGLE_SHARERS = 32, 96  # Tokens that share negatives. More cost analogies.
-_LARGE_TILE = 64  # With shared negatives, it moves a sixth fewer rows.
+_TREE_BATCH = 128  # Of a replica in skip-gram. Whole paths take twice the room.
+_OWN_NEGATIVES = StepSizes(Sizes(1, 12, 2**18), Sizes(1, 4096, 2**22))  # A token moves 60 rows.
+_WINDOW_SHARERS, _SINGLE_SHARERS = 64, 96  # Tokens that share negatives. More cost analogies.
+_WINDOW_DRAWS = 1.6  # Shared negatives for each that a center's window would draw.
+_MOST_SHARED = 128  # Negatives, unless that is under twice --negatives.
+_LARGE_TILE = 64  # With shared negatives, it moves fewer rows.
 
 
 def optimizer_name(flags: Flags) -> str:
@@ -75,12 +78,14 @@ def step_sizes(data: Dataset, flags: Flags) -> StepSizes:
         return StepSizes(Sizes(tile, 2048, 2**20), Sizes(tile, 2**17, 2**23))
     if data.given_pairs:
         return single_target_sizes(data, flags)
-    objective = flags.get("objective", "negative")
-    tile = round_up(1.5 * max(1, data.window.reach), 8 if objective == "hierarchical" else 16)
     if has_own_negatives(flags):
         return _OWN_NEGATIVES
+    objective, reach = flags.get("objective", "negative"), max(1, data.window.reach)
+    if objective == "hierarchical":  # It loses more where a tile's edge cuts windows.
+        batch = _TREE_BATCH // 2 if flags["textbook"] else _TREE_BATCH
+        return tiled(round_up(2.5 * reach, 16), objective, batch)
     large = objective == "negative" and not data.as_pairs
-    return tiled(tile, objective, large_tile=_LARGE_TILE if large else 0)
+    return tiled(round_up(1.5 * reach, 16), objective, large_tile=_LARGE_TILE if large else 0)
 
 
 def single_target_sizes(data: Dataset, flags: Flags) -> StepSizes:
@@ -89,9 +94,10 @@ def single_target_sizes(data: Dataset, flags: Flags) -> StepSizes:
     tile = min(
         64, max(24 if objective == "negative" else 16, round_up(1.5 * data.window.reach, 16))
     )
-    group = tile * max(1, _SINGLE_SHARERS // tile)
-    batch = group * round(_REPLICAS["negative"][0] / group)
-    return tiled(tile, objective, batch if objective == "negative" else 0)
+    if objective != "negative":
+        return tiled(tile, objective)
+    groups = 1 if has_own_negatives(flags) else 3
+    return tiled(tile, objective, groups * tile * max(1, _SINGLE_SHARERS // tile))
 
 
 def tiled(tile: int, objective: str, batch: int = 0, large_tile: int = 0) -> StepSizes:
@@ -103,31 +109,42 @@ def tiled(tile: int, objective: str, batch: int = 0, large_tile: int = 0) -> Ste
 def flags_for(data: Dataset, flags: Flags) -> dict[str, Any]:
     if isinstance(data, CellDataset):
         return {"learning_rate": CELL_RATES.of(flags)}
-    pairs = 1 if data.as_pairs else data.contexts_a_token
+    # On pairs, each of a center's pairs meets other negatives.
+    draws = 1 if data.as_pairs else _WINDOW_DRAWS * data.contexts_a_token
     return {
-        **negatives_for(flags, pairs, single_targets=data.given_pairs),
+        **negatives_for(flags, draws, single_targets=data.given_pairs),
+        "path_slots": path_slots(flags, pooled=data.given_pairs),
         "halo": 2 * flags["tile_size"] < 3 * data.window.reach,
         "learning_rate": pair_rate(PAIR_RATES, data, flags),
     }
 
 
 def negatives_for(
-    flags: Flags, pairs: float, single_targets: bool, multiple: int = 16
+    flags: Flags, draws: float, single_targets: bool, multiple: int = 16
 ) -> dict[str, int]:
-    """Enough shared negatives that one stands for about two that a center with `pairs` would draw.
+    """As many shared negatives as `draws` times --negatives, and how many tiles share them.
 
-    Only replicas share them between tiles. The exact mode has larger tiles instead.
+    Quality follows the number of different negatives that a word meets, and hardly how many words
+    share them. Only replicas share them between tiles. The exact mode has larger tiles instead.
     """
     if "negatives" not in flags or has_own_negatives(flags):
         return {}
     negatives, tile = flags["negatives"], flags["tile_size"]
-    least = max(min(negatives * pairs / 2, 128), 2 * negatives, tile / 2)
+    least = max(min(round(negatives * draws), _MOST_SHARED), 2 * negatives, tile / 4)
     sharers = _SINGLE_SHARERS if single_targets else _WINDOW_SHARERS
-    several = flags["parallel"] == "replicas"
     return {
         "shared_negatives": round_up(least, multiple),
-        "sharing_tiles": max(1, sharers // tile) if several else 1,
+        "sharing_tiles": max(1, sharers // tile) if flags["parallel"] == "replicas" else 1,
     }
+
+
+def path_slots(flags: Flags, pooled: bool) -> float:
+    """Room for the mean need and 1.6 standard deviations. One path's is about half its length.
+
+    If `pooled`, the tiles of a replica's batch share their slots.
+    """
+    paths = flags["batch_size" if pooled and flags["parallel"] == "replicas" else "tile_size"]
+    return round(1 + 0.8 / math.sqrt(paths), 2)
 
 
 def pair_rate(rates: Rates, data: Dataset, flags: Flags, damped: bool = False) -> float:

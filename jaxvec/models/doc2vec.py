@@ -26,7 +26,7 @@ from jaxvec.training.params import Params
 from jaxvec.vectors.space import Vectors
 
 _RATES = Rates(0.05, 0.25, 0.05)
-_DBOW_BATCH = 1024
+_DBOW_BATCH, _DM_BATCH = 1024, 512
 _WITH_WINDOWS = {"doc2vec_mode": ("dm",)}
 
 
@@ -90,10 +90,12 @@ class Doc2vec(Predicting):
         shared = {
             "shared_negatives": round_up(self.negatives * (flags["tile_size"] or tile) / 20, 4)
         }
-        return automatic.tiled(tile, "negative")._replace(more_rows=documents, flags=shared)
+        return automatic.tiled(tile, "negative", _DM_BATCH)._replace(
+            more_rows=documents, flags=shared
+        )
 
     def automatic(self, data: Dataset, flags: Flags) -> dict[str, Any]:
-        negatives = automatic.negatives_for(flags, pairs=1, single_targets=True, multiple=4)
+        negatives = automatic.negatives_for(flags, draws=1, single_targets=True, multiple=4)
         return negatives | {"learning_rate": predicting.undivided_rate(_RATES, data, flags)}
 
     def encode(self, vectors: Vectors, text: Lines) -> np.ndarray:

@@ -29,15 +29,15 @@ class Model(BaseModel):
       ignores_zero_columns: whether the loss stays the same if the tables of width `dim` get more
         columns of zeros. They are then padded to whole registers, which a CPU scores faster. If a
         class does not say, they are padded if their rows go into nothing but `jaxvec.scores`.
-      pairwise: whether the loss is a weighted sum over (center, context) pairs. Where each pair has
-        its own negatives, it then gets each pair as a tile. If a class does not say, a trace tells.
+      draws_negatives: whether its `prepare` gives each prediction its own negatives where none are
+        shared. Otherwise the trainer then makes each pair, or else each window, a tile.
       threaded: whether XLA should share a step's loops out between cores. With None it does so
         for the large steps of the exact mode.
     """
 
     trained: ClassVar[bool] = True
     ignores_zero_columns: ClassVar[bool] = False
-    pairwise: ClassVar[bool | None] = None
+    draws_negatives: ClassVar[bool] = False
     constants = None  # type: Any
 
     def init(self, key: Array, vocabulary: ModelVocabulary, dim: int) -> Params:

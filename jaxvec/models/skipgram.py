@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from jax import Array
 
 from jaxvec.data.batches import Batch
@@ -26,16 +27,17 @@ _RATES = {
 class SkipGram(Word2vec):
     """The hidden vector is the center's row, or with subwords its mean with its n-grams' rows."""
 
-    pairwise = True
-
     def setup(self, data: Dataset) -> Constants:
         return Constants(self.objective_for(data, data.given_pairs), self.n_grams(data))
 
     def prepare(self, batch: Batch) -> Batch:
-        if batch.weights.shape[-2:] == (1, 1):  # Pairs, of which a group is scored together.
+        if batch.weights.shape[-2:] == (1, 1):  # Given pairs, of which a group is scored together.
             targets = Targets(batch.contexts[..., 0], batch.weights[..., 0, 0])
             return self.predicting(batch, targets, self.words(batch.centers[..., 0], batch))
         targets = Targets(by_tile(batch.contexts), by_tile(batch.weights))
+        if batch.centers.shape[-1] == 1:  # A lone center is no context, so it needs no negatives.
+            others = np.flatnonzero(batch.shared.offsets)
+            targets = Targets(*(each[..., others] for each in targets))
         return self.predicting(batch, targets, self.words(by_tile(batch.centers), batch))
 
     def hidden_vectors(self, params: Params, inputs: Any) -> Array:
@@ -51,4 +53,4 @@ class SkipGram(Word2vec):
             plain = automatic.optimizer_name(flags) == "sgd"
             rates = rates._replace(most=1 if plain else min(2, rates.most))
         rate = automatic.pair_rate(rates, data, flags, damped=self.subwords)
-        return super().automatic(data, flags) | {"learning_rate": rate, "path_slots": 1.0}
+        return super().automatic(data, flags) | {"learning_rate": rate}

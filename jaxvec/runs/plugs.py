@@ -13,7 +13,6 @@ from jaxvec.data.batches import Batcher, Sampler
 from jaxvec.data.datasets import Dataset
 from jaxvec.data.window import Window
 from jaxvec.errors import JaxvecError, NothingLearnedError
-from jaxvec.models import automatic
 from jaxvec.optimizers import LazyOptax, OptaxOnLeaves
 from jaxvec.runs.config import Config
 from jaxvec.training.params import Structure
@@ -55,11 +54,11 @@ def dataset(config: Config, source: Any) -> Dataset:
     return data
 
 
-def batcher(config: Config, data: Dataset, pairwise: bool = False) -> Batcher:
-    """If the loss is `pairwise` and no negatives are shared, each pair becomes a tile."""
+def batcher(config: Config, data: Dataset, split_windows: bool = False) -> Batcher:
+    """With `split_windows`, each pair of a window becomes a tile, and keeps its weight."""
     flags, tile = config.applicable(), config.optimizer.tile_size or 1
     shared = flags.get("shared_negatives") or 0
-    as_pairs = data.as_pairs or (pairwise and automatic.has_own_negatives(flags))
+    as_pairs = data.as_pairs or split_windows
     halo = flags.get("halo") is not False or as_pairs
     if not halo and tile <= data.window.reach:
         raise JaxvecError(
@@ -77,6 +76,7 @@ def batcher(config: Config, data: Dataset, pairwise: bool = False) -> Batcher:
         shared,
         1 if shared and config.runtime.parallel == "exact" else group_tiles,
         as_pairs,
+        draws_radius=data.as_pairs,
     )
 
 

@@ -73,10 +73,10 @@ def _resolved(
             "apply. Leave them out."
         )
     static = Static(model) if config.has_user_code else Static(model, key=model)
-    batcher = plugs.batcher(config, data, bool(model.pairwise))
+    batcher = plugs.batcher(config, data)
     learner = Learner(static, constants, structure, batcher, plugs.update_rule(config, structure))
     own_negatives = automatic.has_own_negatives(config.applicable())
-    if own_negatives and model.pairwise is None and type(data) is Dataset:
+    if own_negatives and not model.draws_negatives and type(data) is Dataset:
         learner = _with_own_negatives(config, learner, data, (tables, dense))
     return config, learner, (tables, dense)
 
@@ -84,7 +84,7 @@ def _resolved(
 def _with_own_negatives(config: Config, learner: Learner, data: Dataset, start: Leaves) -> Learner:
     """Gives each prediction of a user's model on windows its own negatives."""
     linear = shortcuts.is_linear_in_weights(learner, data, start)
-    on_pairs = learner.replace(batcher=plugs.batcher(config, data, pairwise=True))
+    on_pairs = learner.replace(batcher=plugs.batcher(config, data, split_windows=True))
     if linear and shortcuts.is_linear_in_weights(on_pairs, data, start):  # It reads no offsets.
         return on_pairs
     if config.optimizer.tile_size != 1:

@@ -71,14 +71,14 @@ CBOW = {"model": "cbow", "cbow_gradient": "true"}
 @pytest.mark.parametrize(
     "options",
     [
-        {"negatives": NEGATIVES},
-        {"negatives": NEGATIVES, "halo": True},
-        {"negatives": NEGATIVES, "shared_negatives": 0},
+        {"negatives": NEGATIVES, "shared_negatives": 16, "sharing_tiles": 2},
+        {"negatives": NEGATIVES, "shared_negatives": 16, "sharing_tiles": 1, "halo": True},
+        {"negatives": NEGATIVES, "textbook": True, "batch_size": 140},
         {"objective": "hierarchical"},
         {"objective": "hierarchical", "path_slots": 0.4, "tile_size": 16},
         {"objective": "softmax"},
         {"negatives": NEGATIVES, "sharing_tiles": 2} | CBOW,
-        {"negatives": NEGATIVES, "shared_negatives": 0} | CBOW,
+        {"negatives": NEGATIVES, "textbook": True} | CBOW,
         {"objective": "hierarchical", "path_slots": 0.4} | CBOW,
         {"objective": "softmax"} | CBOW,
     ],
@@ -96,11 +96,11 @@ def test_tiled_equals_pairwise_in_expectation(options):
 
 
 @pytest.mark.parametrize(
-    "options", [{"objective": "softmax"}, {"objective": "hierarchical", "path_slots": 4}], ids=str
+    "options", [{"objective": "softmax"}, {"objective": "hierarchical"}], ids=str
 )
-def test_with_a_halo_and_no_sampling_it_is_exact_in_float64(options):
+def test_with_no_shortcut_it_is_exact_in_float64(options):
     with jax.enable_x64():
-        config, corpus, tables, tiled = setup(halo=True, **options)
+        config, corpus, tables, tiled = setup(textbook=True, **options)
         actual = tiled(tables, 1)
         expected = jax.value_and_grad(lambda tables: textbook(config, corpus, tables))(tables)
     for ours, theirs in zip(*map(jax.tree.leaves, (actual, expected)), strict=True):

@@ -20,7 +20,7 @@ from jaxvec.data.batches import Batch
 from jaxvec.data.huffman import Tree
 from jaxvec.data.randomness import fold_in, integers
 from jaxvec.models.parts.objective import Targets
-from jaxvec.models.parts.packing import WHOLE, Lengths, packed
+from jaxvec.models.parts.packing import Lengths, packed
 from jaxvec.models.products import scores
 from jaxvec.training.params import Params
 from jaxvec.training.sparse import all_rows
@@ -141,10 +141,11 @@ class Hierarchical:
 
         Returns each slot's path, its depth in that path, and its weight, all [n, slots].
         """
+        paths = lengths.shape[1]
         if self.room is None:
-            slots = 8 * math.ceil(self.lengths.room(lengths.shape[1], WHOLE) / 8)
+            slots = 8 * math.ceil(self.lengths.room_for_all(paths) / 8)
         else:
-            slots = 8 * max(1, round(self.room * self.lengths.mean * lengths.shape[1] / 8))
+            slots = 8 * max(1, round(self.room * self.lengths.mean * paths / 8))
         need = lengths.sum(1, jnp.int32, keepdims=True)
         ring = jnp.maximum(need, slots)
         start = jnp.where(need > slots, integers(key, need.shape, ring), 0)

@@ -1,6 +1,5 @@
 """The sampled objective: targets against words drawn from a noise distribution."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,8 +17,7 @@ _NOISE = {"positive_log_noise", "negative_log_noise"}
 
 
 class Drawn(NamedTuple):
-    # Shared: [groups, K] negatives. Otherwise [n, B, C, 1 + k]: each pair's target and negatives.
-    ids: Array
+    negatives: Array  # [groups, K] ids, or [n, B, C × k] where each pair has its own
     log_noise: tuple[Array, Array] | None  # In the shapes of the scores, if the loss asks.
 
 
@@ -35,23 +33,17 @@ class NegativeSampling:
         return {"outputs": self.contexts}
 
     def prepare(self, targets: Targets, batch: Batch, function: Callable) -> Drawn:
-        tiles, wants_noise = len(targets.ids), _NOISE & parameters_of(function).keys()
-        target_ids = targets.ids[..., None] if targets.one_to_one else targets.ids[:, None]
+        (tiles, hidden, contexts), ids = targets.pair_weights.shape, batch.negatives[:, 0]
+        if not self.shared:
+            batch = batch.with_negatives((tiles, 1, hidden * contexts * self.negatives))
+            ids = batch.negatives.reshape(tiles, hidden, -1)
+        if not _NOISE & parameters_of(function).keys():
+            return Drawn(ids, None)
+        positive = batch.log_noise(targets.ids).reshape(tiles, -1, contexts)
+        negative = batch.log_noise(ids)
         if self.shared:
-            ids = batch.negatives[:, 0]
-            scored = target_ids, ids.repeat(tiles // len(ids), 0)[:, None]
-        else:
-            pairs = targets.pair_weights.shape
-            batch = batch.with_negatives((tiles, 1, math.prod(pairs[1:]) * self.negatives))
-            scored = (
-                jnp.broadcast_to(target_ids, pairs)[..., None],
-                batch.negatives.reshape(*pairs, -1),
-            )
-            ids = jnp.concatenate(scored, -1)
-        positive, negative = scored
-        return Drawn(
-            ids, (batch.log_noise(positive), batch.log_noise(negative)) if wants_noise else None
-        )
+            return Drawn(ids, (positive, negative.repeat(tiles // len(ids), 0)[:, None]))
+        return Drawn(ids, (positive[..., None], negative.reshape(tiles, hidden, contexts, -1)))
 
     def loss(
         self,
@@ -64,8 +56,8 @@ class NegativeSampling:
     ) -> Array:
         outputs, (ids, log_noise), weights = params["outputs"], drawn, targets.pair_weights
         if not self.shared:  # Each pair becomes a leading axis, with one positive.
-            both = scores(hidden[:, :, None], outputs[ids.reshape(*hidden.shape[:2], -1)])
-            positive, negative = jnp.split(both.reshape(ids.shape), [1], -1)
+            positive = targets.scores(hidden, outputs[targets.ids])[..., None]
+            negative = scores(hidden[:, :, None], outputs[ids]).reshape(*weights.shape, -1)
             weights = weights[..., None]
         elif len(ids) == len(hidden) and not targets.one_to_one:
             # Where a tile's targets and negatives are scored alike, one product is faster than two.

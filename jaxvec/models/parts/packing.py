@@ -7,9 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-# Room for this many standard deviations holds every row whole. Neighbouring words are alike, so
-# the deviations are larger than among independent words.
-WHOLE = 10
+_SAFE_DEVIATIONS = 10  # On Wikipedia and on novels, no large pool needs more than 7.
+_LARGE_POOL = 128  # Tokens.
 
 
 class Lengths(NamedTuple):
@@ -27,7 +26,13 @@ class Lengths(NamedTuple):
     def room(self, tokens: int, deviations: float) -> int:
         """The slots for what so many tokens need on average, and some standard deviations more."""
         needed = tokens * self.mean + deviations * self.deviation * tokens**0.5
-        return max(1, min(math.ceil(needed), tokens * self.longest))
+        return max(1, math.ceil(min(tokens * self.longest, needed)))
+
+    def room_for_all(self, tokens: int) -> int:
+        """The slots that hold every row whole. A few tokens may all have the longest rows."""
+        if tokens >= _LARGE_POOL:
+            return self.room(tokens, _SAFE_DEVIATIONS)
+        return tokens * self.room(1, _SAFE_DEVIATIONS)
 
 
 def packed(lengths: Array, slots: int, start: Array) -> tuple[Array, Array, Array]:

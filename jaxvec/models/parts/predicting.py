@@ -54,7 +54,7 @@ class Predicting(Model):
     parallel: str | None = None
     loss_function: Callable[..., Array] = losses.negative_sampling
 
-    pairwise = False
+    draws_negatives = True
 
     def hidden_vectors(self, params: Params, inputs: Any) -> Array:
         """[n, B, d] from the `inputs` that were given to `predicting`."""

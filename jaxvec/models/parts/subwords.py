@@ -9,7 +9,7 @@ from jax import Array
 from scipy.sparse import csr_array
 
 from jaxvec.data.randomness import fold_in, integers, uniform
-from jaxvec.models.parts.packing import WHOLE, Lengths, packed
+from jaxvec.models.parts.packing import Lengths, packed
 
 _WIDTH = 4  # N-grams in a slot, which XLA sums far faster than it scatters them one by one.
 _USUAL_ROOM = 2  # Standard deviations above the mean need.
@@ -108,7 +108,8 @@ class Subwords:
         starts, lengths = jnp.take(self.bounds, inputs, 1, mode="clip").reshape(
             2, 1 if self.pooled else len(inputs), -1
         )
-        slots = self.lengths.room(lengths.shape[1], WHOLE if self.whole else _USUAL_ROOM)
+        size, room = lengths.shape[1], self.lengths
+        slots = room.room_for_all(size) if self.whole else room.room(size, _USUAL_ROOM)
         ends = jnp.cumsum(lengths, 1, jnp.int32).astype(jnp.float32)
         lost = jnp.maximum(0, 1 - slots / jnp.maximum(ends[:, -1:], 1))
         dropped = (ends * lost + uniform(fold_in(key, 0), lost.shape)).astype(jnp.int32)
