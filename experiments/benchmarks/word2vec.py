@@ -21,6 +21,7 @@ SHARED = {"dim": 100, "window": 5, "negatives": 5, "sample": 1e-3, "min_count": 
 flags.DEFINE_list("cases", ALL, "Each is model:objective.")
 flags.DEFINE_integer("seeds", 3, "Runs of jaxvec to average.", lower_bound=1)
 flags.DEFINE_integer("gensim_seeds", 1, "Runs of gensim to average.", lower_bound=1)
+flags.DEFINE_integer("textbook_seeds", 0, "Runs of jaxvec --textbook to average.", lower_bound=0)
 flags.DEFINE_bool("gensim", True, "Run gensim too.")
 for _name, _default in SHARED.items():
     _define = flags.DEFINE_float if isinstance(_default, float) else flags.DEFINE_integer
@@ -35,17 +36,17 @@ class Result(NamedTuple):
     similarity: float
 
 
-def runs(tool: str, model: str, objective: str, tokens: Path) -> Iterator[Result]:
+def runs(tool: str, seeds: int, model: str, objective: str, tokens: Path) -> Iterator[Result]:
     shared = {name: FLAGS[name].value for name in SHARED}
     if objective != "negative":
         del shared["negatives"]
-    for seed in range(FLAGS.seeds if tool == "jaxvec" else FLAGS.gensim_seeds):
+    for seed in range(seeds):
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder, "vectors")
             options = {"model": model, "objective": objective, **shared, "seed": seed}
             command = gensim_command(tokens, output, options)
-            if tool == "jaxvec":
-                options |= {"corpus": tokens, "workdir": output}
+            if tool != "gensim":
+                options |= {"corpus": tokens, "workdir": output, "textbook": tool == "textbook"}
                 command = jaxvec_command("train", options, FLAGS.flag)
             yield Result(*cost(command), *scores(output))
 
@@ -59,11 +60,16 @@ def main() -> None:
         for case in FLAGS.cases:
             model, objective = case.split(":")
             peer = None
-            for tool in ["gensim"] * (FLAGS.gensim and objective != "softmax") + ["jaxvec"]:
-                results = np.array(list(runs(tool, model, objective, tokens)))
+            seeds = {
+                "gensim": FLAGS.gensim_seeds if FLAGS.gensim and objective != "softmax" else 0,
+                "jaxvec": FLAGS.seeds,
+                "textbook": FLAGS.textbook_seeds,
+            }
+            for tool in filter(seeds.get, seeds):
+                results = np.array(list(runs(tool, seeds[tool], model, objective, tokens)))
                 mean, most = Result(*results.mean(0)), Result(*results.max(0))
                 ratio = f"{peer / mean.seconds:.1f}×" if peer else ""
-                peer = mean.seconds
+                peer = mean.seconds if tool == "gensim" else peer
                 print(
                     f"| {model}, {objective} | {tool} | {mean.seconds:.1f} "
                     f"| {words / mean.seconds / 1e6:.2f}M | {ratio} | {most.megabytes:.0f} "
