@@ -23,8 +23,6 @@ _RATES = {
     "hierarchical": Rates(0.04, 0.35, 0.013, most=3.3, long=880),
     "softmax": Rates(0.11, 0.5, 0.035, most=1.3),
 }
-# Shared negatives for each that a word would meet, as the context of its neighbours.
-_DRAWS = 0.8
 
 
 @dataclass(frozen=True)
@@ -65,6 +63,6 @@ class Cbow(Word2vec):
         if self.cbow_gradient == "true":  # Each context then gets only its share.
             factor = 2.2 if automatic.optimizer_name(flags) == "sgd" else 1
             rate = automatic.rounded(predicting.mean_rate(rates, data, flags) * factor)
-        draws = _DRAWS * data.contexts_a_token
+        draws = data.contexts_a_token  # A word meets the negatives of all whose context it is.
         negatives = automatic.negatives_for(flags, draws, single_targets=True, multiple=8)
         return negatives | {"learning_rate": rate, "path_slots": automatic.path_slots(flags, True)}
