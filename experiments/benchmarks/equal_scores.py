@@ -37,7 +37,9 @@ def main() -> None:
             output = Path(folder, f"jaxvec-{epochs}")
             options = {"corpus": tokens, "workdir": output, "epochs": epochs}
             command = jaxvec_command("train", options, FLAGS.flag)
-            if not np.less(measured(f"jaxvec, epochs {epochs}", command, output), max(theirs)).any():
+            if not np.less(
+                measured(f"jaxvec, epochs {epochs}", command, output), max(theirs)
+            ).any():
                 break
 
 

@@ -20,6 +20,7 @@ from jaxvec.data.window import Window, keep_probabilities
 from jaxvec.errors import JaxvecError
 
 NO_WINDOW = Window(0, 0, "flat")
+_PASSAGES = 512  # That steps of single tokens read side by side.
 
 
 class ModelVocabulary(NamedTuple):
@@ -89,7 +90,8 @@ class Dataset:
         return epochs * self.kept_counts.sum() / max(1, int((self.vocabulary.counts >= 5).sum()))
 
     def tiling(self, tile_size: int, batch_size: int, halo: bool) -> Tiler:
-        return Tiling(self.keep, self.window, tile_size, batch_size // tile_size, halo)
+        count, turns = batch_size // tile_size, _PASSAGES // batch_size if tile_size == 1 else 1
+        return Tiling(self.keep, self.window, tile_size, count, halo, turns=max(1, turns))
 
     def chunking(self, source: Any, tile: int, size: int, scratch: Path | None) -> Chunking:
         """This data, or held-out data of its kind, in chunks of `size` items."""

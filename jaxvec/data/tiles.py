@@ -36,6 +36,9 @@ class Tiling:
     so the expected loss is the same; `size` must then exceed the window.
 
     An `aligned` tile lies within one line. The chunk's lines must be padded to whole tiles.
+
+    Each of a batch's tiles follows on from one of an earlier batch. So that small batches do not
+    dwell on a few passages, `turns` of them in a row each read on in other passages.
     """
 
     keep: Array | np.ndarray  # [V] probability that a token survives subsampling
@@ -44,6 +47,7 @@ class Tiling:
     count: int = struct.field(pytree_node=False)
     halo: bool = struct.field(pytree_node=False, default=True)
     aligned: bool = struct.field(pytree_node=False, default=False)
+    turns: int = struct.field(pytree_node=False, default=1)
 
     @property
     def margins(self) -> tuple[int, int]:
@@ -70,15 +74,15 @@ class Tiling:
 
     def prepare(self, chunk: Array, key: Array) -> Kept:
         """Subsamples a chunk, and lays out its tiles. A second column gives the segment ids."""
-        chunk, segment_ids = (
-            chunk.T if chunk.ndim == 2 else (chunk, jnp.cumsum(chunk == LINE_END, dtype=jnp.int32))
-        )
-        coins = uniform_at(fold_in(key, 0), jnp.cumsum(chunk != LINE_END, dtype=jnp.int32))
+        chunk, segment_ids = chunk.T if chunk.ndim == 2 else (chunk, None)
+        lines = jnp.cumsum(chunk == LINE_END, dtype=jnp.int32)
+        segment_ids = lines if segment_ids is None else segment_ids
+        coins = uniform_at(fold_in(key, 0), jnp.arange(1, len(chunk) + 1, dtype=jnp.int32) - lines)
         kept = (chunk != LINE_END) & (coins < jnp.take(self.keep, chunk, mode="clip"))
         shift = integers(fold_in(key, 1), (), self.size)
         ends = shift + jnp.cumsum(kept, dtype=jnp.int32)
 
-        batch = self.size * self.count
+        batch = self.size * self.count * self.turns
         length = len(chunk) + 2 * self.size + batch + 2 * sum(self.margins)
         if self.aligned:
             ends = self._aligned(kept, chunk == LINE_END)
@@ -87,7 +91,7 @@ class Tiling:
         return Kept(
             jnp.zeros(length, jnp.int32).at[places].set(chunk, mode="drop"),
             jnp.full(length, -1, jnp.int32).at[places].set(segment_ids, mode="drop"),
-            (ends[-1] + batch - 1) // batch,
+            (ends[-1] + batch - 1) // batch * self.turns,
         )
 
     def _aligned(self, kept: Array, line_ends: Array) -> Array:
@@ -99,7 +103,8 @@ class Tiling:
 
     def tiles(self, kept: Kept, step: Array) -> Batch:
         """Batch `step` of `kept.steps`. It takes its tiles at even distances through the chunk."""
-        ranks = step + kept.steps * jnp.arange(self.count, dtype=jnp.int32)
+        passages = step % self.turns + self.turns * jnp.arange(self.count, dtype=jnp.int32)
+        ranks = step // self.turns + kept.steps // self.turns * passages
         starts = jnp.where(step < kept.steps, ranks * self.size, len(kept.tokens))
         left, right = self.margins
 

@@ -14,11 +14,12 @@ from jaxvec.models.base import Flags
 
 
 class Sizes(NamedTuple):
-    """Numbers of tokens or cells."""
+    """Numbers of tokens or cells. A run gets a smaller batch if it would have too few `steps`."""
 
     tile: int
     batch: int
     round: int
+    steps: int = 1500
 
 
 class StepSizes(NamedTuple):
@@ -55,7 +56,9 @@ _NETWORK_RATE = 0.001  # Adam's usual one.
 _REPLICAS = {"negative": (256, 2**18), "hierarchical": (256, 2**18), "softmax": (256, 2**15)}
 _EXACT = {"negative": (65536, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
 _TREE_BATCH = 128  # Of a replica in skip-gram. Whole paths take twice the room.
-_OWN_NEGATIVES = StepSizes(Sizes(1, 12, 2**18), Sizes(1, 4096, 2**22))  # A token moves 60 rows.
+_WINDOW_STEPS = 6000  # With a quarter as many, skip-gram loses 0.01 in analogies.
+# A token then moves 60 rows.
+_OWN_NEGATIVES = StepSizes(Sizes(1, 12, 2**18), Sizes(1, 4096, 2**22, _WINDOW_STEPS))
 _WINDOW_SHARERS, _SINGLE_SHARERS = 64, 96  # Tokens that share negatives. More cost analogies.
 _WINDOW_DRAWS = 1.6  # Shared negatives for each that a center's window would draw.
 _MOST_SHARED = 128  # Negatives, unless that is under twice --negatives.
@@ -83,9 +86,11 @@ def step_sizes(data: Dataset, flags: Flags) -> StepSizes:
     objective, reach = flags.get("objective", "negative"), max(1, data.window.reach)
     if objective == "hierarchical":  # It loses more where a tile's edge cuts windows.
         batch = _TREE_BATCH // 2 if flags["textbook"] else _TREE_BATCH
-        return tiled(round_up(2.5 * reach, 16), objective, batch)
-    large = objective == "negative" and not data.as_pairs
-    return tiled(round_up(1.5 * reach, 16), objective, large_tile=_LARGE_TILE if large else 0)
+        sizes = tiled(round_up(2.5 * reach, 16), objective, batch)
+    else:
+        large = _LARGE_TILE if objective == "negative" and not data.as_pairs else 0
+        sizes = tiled(round_up(1.5 * reach, 16), objective, large_tile=large)
+    return sizes._replace(exact=sizes.exact._replace(steps=_WINDOW_STEPS))
 
 
 def single_target_sizes(data: Dataset, flags: Flags) -> StepSizes:

@@ -64,5 +64,7 @@ class Cbow(Word2vec):
             factor = 2.2 if automatic.optimizer_name(flags) == "sgd" else 1
             rate = automatic.rounded(predicting.mean_rate(rates, data, flags) * factor)
         draws = data.contexts_a_token  # A word meets the negatives of all whose context it is.
+        if flags["parallel"] == "exact":  # Fewer words share them there, and so fewer will do.
+            draws *= 0.75
         negatives = automatic.negatives_for(flags, draws, single_targets=True, multiple=8)
         return negatives | {"learning_rate": rate, "path_slots": automatic.path_slots(flags, True)}

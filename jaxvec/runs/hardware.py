@@ -14,7 +14,6 @@ _LEAST_ITEMS_A_REPLICA = 1_500_000
 _LEAST_ITEMS_A_WORD = 30  # With fewer, copying and merging the tables costs more than it saves.
 _LEAST_STEPS_A_ROUND = 4  # Of a replica.
 
-_LEAST_STEPS = 1500
 _LARGE_RUN = 50e6  # Items, from which half as many steps will do.
 _LEAST_ROUNDS = 256  # For replicas, which merge after each.
 _SHORTEST_ROUND = 4096
@@ -43,7 +42,7 @@ def with_sizes(
     )
 
     def sized(usual: Sizes, length: float) -> Sizes:
-        steps = _LEAST_STEPS if trained < _LARGE_RUN else _LEAST_STEPS / 2
+        steps = usual.steps if trained < _LARGE_RUN else usual.steps / 2
         batch = options.batch_size or min(usual.batch, _power_of_two(trained / steps))
         tile = usual.tile if batch >= _LEAST_TILES * usual.tile else replicas.tile
         tile = options.tile_size or min(tile, options.batch_size or tile)
