@@ -116,8 +116,9 @@ def flags_for(data: Dataset, flags: Flags) -> dict[str, Any]:
         return {"learning_rate": CELL_RATES.of(flags)}
     # On pairs, each of a center's pairs meets other negatives.
     draws = 1 if data.as_pairs else _WINDOW_DRAWS * data.contexts_a_token
+    few = not data.as_pairs and flags.get("negatives", 0) * draws < 16  # More would flatter them.
     return {
-        **negatives_for(flags, draws, single_targets=data.given_pairs),
+        **negatives_for(flags, draws, single_targets=data.given_pairs, multiple=2 if few else 16),
         "path_slots": path_slots(flags, pooled=data.given_pairs),
         "halo": 2 * flags["tile_size"] < 3 * data.window.reach,
         "learning_rate": pair_rate(PAIR_RATES, data, flags),

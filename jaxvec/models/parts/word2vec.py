@@ -45,7 +45,7 @@ class Word2vec(Predicting):
         if not hashed.nnz:
             raise JaxvecError(f"No word is long enough for --min_n={self.min_n}. Lower it.")
         kept = data.kept_counts
-        return Subwords.of(Grams.of(hashed, kept), kept / kept.sum(), self.textbook, self.pooled)
+        return Subwords.of(Grams.of(hashed, kept), kept / kept.sum(), self.pooled, self.textbook)
 
     def init(self, key: Array, vocabulary: ModelVocabulary, dim: int) -> Params:
         grams = len(self.constants.more.row_weights) if self.subwords else 0
