@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxvec
-from jaxvec.data import huffman
+from jaxvec.data import datasets, huffman
 from jaxvec.training.learner import Chunk
 
 WINDOW, NEGATIVES, DIM = 3, 4, 5
@@ -84,7 +84,8 @@ CBOW = {"model": "cbow", "cbow_gradient": "true"}
     ],
     ids=str,
 )
-def test_tiled_equals_pairwise_in_expectation(options):
+def test_tiled_equals_pairwise_in_expectation(options, monkeypatch):
+    monkeypatch.setattr(datasets, "_PASSAGES", 1)  # The first batch then has every token.
     config, corpus, tables, tiled = setup(**options)
     loss, gradients = tiled(tables, 3000 * (config.noise.sharing_tiles or 1))
     expected, expected_gradients = jax.jit(
