@@ -57,8 +57,8 @@ _REPLICAS = {"negative": (256, 2**18), "hierarchical": (256, 2**18), "softmax": 
 _EXACT = {"negative": (65536, 2**22), "hierarchical": (16384, 2**22), "softmax": (1024, 2**17)}
 _TREE_BATCH = 128  # Of a replica in skip-gram. Whole paths take twice the room.
 _WINDOW_STEPS = 6000  # With a quarter as many, skip-gram loses 0.01 in analogies.
-# A token then moves 60 rows.
-_OWN_NEGATIVES = StepSizes(Sizes(1, 12, 2**18), Sizes(1, 4096, 2**22, _WINDOW_STEPS))
+# A token then moves 60 rows. With 12 tokens, XLA takes their norms on another thread, far slower.
+_OWN_NEGATIVES = StepSizes(Sizes(1, 16, 2**18), Sizes(1, 4096, 2**22, _WINDOW_STEPS))
 _WINDOW_SHARERS, _SINGLE_SHARERS = 64, 96  # Tokens that share negatives. More cost analogies.
 _WINDOW_DRAWS = 1.6  # Shared negatives for each that a center's window would draw.
 _MOST_SHARED = 128  # Negatives, unless that is under twice --negatives.

@@ -239,9 +239,8 @@ def _update_table(
     norms = scales * jnp.sqrt(squared_norms)
 
     # Summed updates overshoot on frequent rows, so their norms may add up to `max_move` only.
-    if (
-        uses is not None
-    ):  # That gradient arrives summed. Estimate its parts' norms from the expected uses.
+    if uses is not None:
+        # That gradient arrives summed. Estimate its parts' norms from the expected uses.
         rates = jnp.minimum(rate, rule.max_move / jnp.maximum(norms, uses / _EXAMPLES_PER_NORM))
         values -= (scales * rates).astype(values.dtype)[:, None] * directions[0]
     else:
