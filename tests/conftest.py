@@ -14,9 +14,13 @@ from jaxvec.errors import Stopped
 # Many tests ask for several devices. JAX_PLATFORMS=cuda runs the others on a GPU.
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 # Compiling takes most of the time, and these programs are too short to repay optimising.
-# The older emitters compile a third faster, and later versions have no such flag.
-older = " --xla_cpu_use_fusion_emitters=false" * version("jaxlib").startswith("0.10.")
-os.environ.setdefault("XLA_FLAGS", f"--xla_backend_optimization_level=0{older}")
+# These flags halve it again, and later versions lack some of them.
+QUICKER = (
+    " --xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+    " --xla_llvm_disable_expensive_passes=true"
+)
+quicker = QUICKER if version("jaxlib").startswith("0.10.") else ""
+os.environ.setdefault("XLA_FLAGS", f"--xla_backend_optimization_level=0{quicker}")
 gc.set_threshold(200_000)  # As the command does.
 
 
