@@ -73,7 +73,9 @@ class Subwords:
     pooled: bool = struct.field(pytree_node=False)  # Whether a batch's tiles share their slots.
 
     @classmethod
-    def of(cls, grams: Grams, frequencies: np.ndarray, pooled: bool, whole: bool = False) -> "Subwords":
+    def of(
+        cls, grams: Grams, frequencies: np.ndarray, pooled: bool, whole: bool = False
+    ) -> "Subwords":
         rows = grams.counts.indices.repeat(grams.counts.data.astype(int))
         sizes = grams.counts.sum(1).astype(np.int32)
         lengths = -(-sizes // _WIDTH)
