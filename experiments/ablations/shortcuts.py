@@ -11,7 +11,7 @@ GRIDS = [
         "vary": {"model": ["skipgram", "cbow"], "objective": OBJECTIVES, "textbook": [False, True]},
         "seeds": 3,
     },
-    {"vary": {"objective": OBJECTIVES, "halo": [True]}, "seeds": 3},
+    {"vary": {"objective": OBJECTIVES, "halo": [True]}, "seeds": 2},
     {"vary": {"max_move": [0]}, "seeds": 3},
 ]
 REPORT: dict[str, str] = {}
