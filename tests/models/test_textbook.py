@@ -62,9 +62,8 @@ def test_a_model_on_pairs_gets_those_within_a_random_radius():
     whole = [{offset: 1 for offset in range(-r, r + 1) if offset} for r in (1, 2, 3, 4)]
     radii = Counter(whole.index(weights[center]) for center in range(4, 896))
     assert [radii[place] for place in range(4)] == pytest.approx([223] * 4, abs=30)
-    assert (
-        len(set(negatives)) == len(negatives) > 0.9 * sum(b.weights.size for b in batches(trainer))
-    )
+    assert len(set(negatives)) == len(negatives) == sum(map(len, weights.values()))
+    assert batches(trainer)[0].weights.size < 1.15 * 50 * 5  # Whole windows would take 50 × 8.
 
 
 def skewed_lines():
