@@ -1,9 +1,7 @@
 """--textbook takes no shortcut: its batches hold the paper's pairs, paths and n-grams."""
 
 import dataclasses
-import runpy
 from collections import Counter
-from pathlib import Path
 
 import jax.numpy as jnp
 import numpy as np
@@ -12,10 +10,11 @@ import pytest
 import jaxvec
 from jaxvec import JaxvecError, Table
 from jaxvec.cli.main import run
-from jaxvec.data import huffman
+from jaxvec.data import datasets, huffman
 from jaxvec.data.text.ngrams import buckets_of
 
-Biased = runpy.run_path(Path(__file__).parents[2] / "experiments/examples/biased.py")["Biased"]
+from .biased import Biased
+
 QUICK = {"dim": 8, "sample": 0, "min_count": 1, "progress": False, "textbook": True}
 
 
@@ -55,14 +54,16 @@ def test_windows_are_whole_and_each_pair_has_its_own_negatives(options):
     assert len(set(negatives)) == len(negatives) == sum(map(len, weights.values()))
 
 
-def test_a_model_on_pairs_gets_those_within_a_random_radius():
+def test_a_model_on_pairs_gets_those_within_a_random_radius(monkeypatch):
+    monkeypatch.setattr(datasets, "_PASSAGES", 1)  # Only the last batch then has padding.
     model = type("OnPairs", (Biased,), {"data": "pairs"})()
     trainer = jaxvec.Trainer([range(900)], model=model, window=4, epochs=1, batch_size=50, **QUICK)
     weights, negatives = pairs_of(trainer)
     whole = [{offset: 1 for offset in range(-r, r + 1) if offset} for r in (1, 2, 3, 4)]
     radii = Counter(whole.index(weights[center]) for center in range(4, 896))
-    assert [radii[place] for place in range(4)] == pytest.approx([223] * 4, abs=30)
+    assert [radii[place] for place in range(4)] == pytest.approx([223] * 4, abs=15)
     assert len(set(negatives)) == len(negatives) == sum(map(len, weights.values()))
+    assert len(negatives) > 0.9 * sum(batch.weights.size for batch in batches(trainer))
     assert batches(trainer)[0].weights.size < 1.15 * 50 * 5  # Whole windows would take 50 × 8.
 
 

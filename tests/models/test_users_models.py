@@ -1,8 +1,6 @@
 """A model from outside the package gets all that a built-in one has."""
 
 import dataclasses
-import json
-import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -19,21 +17,9 @@ import jaxvec
 from jaxvec import JaxvecError, Table
 from jaxvec.cli.main import run
 from jaxvec.errors import DivergedError
-from jaxvec.runs import fingerprints
 from jaxvec.training import replicas
 
-FILE = Path(__file__).parents[2] / "experiments/examples/biased.py"
-Biased = runpy.run_path(FILE)["Biased"]
-QUICK = {"dim": 12, "sample": 0, "epochs": 2, "progress": False}
-
-
-def variant(**members):
-    return type("Variant", (Biased,), members)()
-
-
-def same(a, b, **tolerances):
-    check = np.testing.assert_allclose if tolerances else np.testing.assert_array_equal
-    jax.tree.map(lambda x, y: check(x, y, **tolerances), a, b)
+from .biased import FILE, QUICK, Biased, averaging, same, variant
 
 
 def test_it_trains_alike_from_the_command_from_python_and_in_a_sweep(topics_file, tmp_path, purity):
@@ -198,15 +184,6 @@ def test_it_may_learn_from_pairs(topics, purity, given):
     )
 
 
-def averaging(self, params, batch):
-    """CBOW, as a user might write it."""
-    sizes = jnp.maximum(batch.weights.sum(-1, keepdims=True), 1)
-    hidden = batch.weights / sizes @ params["inputs"][batch.contexts]
-    positive = (hidden * params["outputs"][batch.centers]).sum(-1)
-    negative = jaxvec.scores(hidden, params["outputs"][batch.negatives])
-    return jaxvec.losses.softplus(-positive) + 5 * jaxvec.losses.softplus(negative).mean(-1)
-
-
 def test_the_shortcuts_are_taken_only_where_they_leave_its_loss_as_it_is(topics):
     plain, mean = (
         jaxvec.Trainer(topics, model=each, **QUICK) for each in (Biased(), variant(loss=averaging))
@@ -236,130 +213,6 @@ def test_the_cap_and_the_divergence_check_hold(topics):
     params = trainer.params(state)
     assert 0.1 < np.linalg.norm(params["outputs"], axis=1).max() <= 0.2501
     assert 0.1 < abs(params["bias"]).max() <= 0.2501
-
-
-def with_init(change):
-    return variant(init=lambda self, *arguments: change(Biased.init(self, *arguments)))
-
-
-def with_term(term):
-    return variant(
-        loss=lambda self, params, batch: Biased.loss(self, params, batch) + term(params, batch)
-    )
-
-
-class Undecorated(jaxvec.Model):
-    margin: float = 1.0
-
-
-@pytest.mark.parametrize(
-    ("model", "message"),
-    [
-        (variant(loss=lambda self, *a: Biased.loss(self, *a).sum()), "one value for each center"),
-        (with_term(lambda p, b: (p["outputs"] ** 2).sum()), "'outputs' whole"),
-        (with_term(lambda p, b: p["inputs"][b.centers] @ p["outputs"].T), "'outputs' whole"),
-        (with_term(lambda p, b: jnp.take(p["bias"], b.centers)), "whole.*table\\[ids\\]"),
-        (with_term(lambda p, b: p["bias"][:5].sum()), "'bias' whole"),
-        (with_term(lambda p, b: jax.vmap(lambda i: p["bias"][i])(b.centers)), "inside jax.vmap"),
-        (with_term(lambda p, b: p["bias"][b.centers + 1]), "'bias' has 60 rows, and the id 60"),
-        (with_term(lambda p, b: p["bias"][b.centers - 1]), "the id -1"),
-        (with_term(lambda p, b: p["bias"][b.weights[..., 0]]), "integer ids"),
-        (with_term(lambda p, b: p["bias"][b.centers] / b.weights.sum(-1)), "not finite"),
-        (with_init(lambda p: p | {"outputs": Table(p["outputs"].values[:50])}), "'outputs' has 50"),
-        (with_init(lambda p: p | {"outputs": Table(p["outputs"].values[:, :5])}), "scores takes"),
-        (with_init(lambda p: {"words": p.pop("inputs"), **p}), "no table 'inputs'"),
-        (with_init(lambda p: jax.tree.leaves(p)), "no table"),
-        (with_init(lambda p: p | {"count": 3}), "'count' must be an array of floats"),
-        (variant(vectors=lambda self, params: params["bias"]), "a row for each of the 60 words"),
-        (variant(project=lambda self, name, rows: rows[0]), "`project` must"),
-        (variant(loss=lambda self, p, b: p["bias"][b.centers] ** 2), "does not use batch.weights"),
-        (variant(project=lambda self, name, x: x / jnp.maximum(1, abs(x).max())), "mixes the rows"),
-        (variant(project=lambda self, name, x: x / abs(x)), "`project` is not finite"),
-        (variant(project=lambda self, name, x: 0.9 * x), "projected already"),
-        (variant(project=lambda self, rows: rows), "project, after self, must take .name, rows."),
-        (variant(window=2), "Annotate it"),
-        (with_init(lambda p: p | {"bias": Table(np.random.default_rng().random(60))}), "each time"),
-        (with_term(lambda p, b: p["bias"][b.counts]), "lacks that field"),
-        (variant(data="window"), "one of windows, pairs"),
-        (variant(defaults={"epoch": 1}), "Did you mean epochs"),
-        (jaxvec.Model(), "needs a method init"),
-        (Undecorated, "dataclass"),
-        (averaging, "subclass of jaxvec.Model"),
-    ],
-)
-def test_a_mistake_is_named_before_training(topics, tmp_path, model, message):
-    with pytest.raises(JaxvecError, match=message):
-        jaxvec.train(topics, tmp_path, model=model, **QUICK)
-    assert not (tmp_path / "metrics.jsonl").exists()
-
-
-def test_the_command_gives_the_line_of_a_mistake(topics_file, tmp_path, capsys):
-    (file := tmp_path / "m.py").write_text(
-        FILE.read_text().replace('["bias"][ids]', '["bais"][ids]')
-    )
-    line = 1 + file.read_text().split("bais")[0].count("\n")
-    assert (
-        run(
-            [
-                "train",
-                f"--corpus={topics_file}",
-                f"--workdir={tmp_path}/r",
-                f"--model={file}:Biased",
-            ]
-        )
-        == 1
-    )
-    assert f"{file}, line {line}: KeyError: 'bais'" in capsys.readouterr().err
-
-
-SCALE = np.ones(50, np.float32)
-
-
-def scaled(self, params, batch):
-    return SCALE.mean() * Biased.loss(self, params, batch)
-
-
-@pytest.fixture
-def upgrade(monkeypatch):
-    """From then on, libraries have other versions and give other programs."""
-
-    def upgraded():
-        digest = fingerprints.compiling.digest
-        monkeypatch.setattr(fingerprints, "_versions", lambda: {"jax": "99"})
-        monkeypatch.setattr(fingerprints.compiling, "digest", lambda program: digest(program)[::-1])
-
-    yield upgraded
-    SCALE[:] = 1
-
-
-def test_an_edit_is_noticed_and_an_upgrade_is_not(topics, tmp_path, stop, upgrade):
-    options = QUICK | {"model": variant(loss=scaled), "epochs": 4}
-    whole = jaxvec.train(topics, **options)
-    stop(1, topics, tmp_path, **options)
-    for scale, change in (1.00001, lambda: None), (1.1, upgrade):
-        SCALE[:] = scale
-        change()
-        with pytest.raises(JaxvecError, match="computed something else"):
-            jaxvec.train(topics, tmp_path, **options)
-    assert jaxvec.train(topics, **options).history[0]["loss"] == pytest.approx(6.6 * np.log(2))
-    SCALE[:] = 1
-    same(jaxvec.train(topics, tmp_path, **options).params, whole.params)
-    assert json.loads((tmp_path / "config.json").read_text())["traced_with"] == {"jax": "99"}
-
-
-def test_a_sweep_goes_on_after_an_upgrade(topics, tmp_path, upgrade):
-    def loss(*scores):
-        return SCALE.mean() * jaxvec.losses.negative_sampling(*scores, negatives=5)
-
-    def trials(seeds):
-        report = jaxvec.sweep(topics[:300], tmp_path, loss=loss, seeds=seeds, workers=1, **QUICK)
-        return [len(row["trials"]) for row in report.records()]
-
-    assert trials(1) == [1]
-    upgrade()
-    assert trials(2) == trials(2) == [2]
-    SCALE[:] = 2
-    assert trials(1) == [2, 1]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -408,40 +261,6 @@ def test_a_model_that_reads_the_seed_has_one_row_in_a_sweep(tmp_path):
         CHILDREN, tmp_path, model=OneVocabulary(), seeds=2, workers=1, **QUICK
     ).records()
     assert len(row["trials"]) == 2
-
-
-@jax.jit
-def scaled_rows(rows):
-    return SCALE.mean() * rows
-
-
-def test_its_vectors_read_todays_globals_too(topics, upgrade):
-    model = variant(vectors=lambda self, params: scaled_rows(params["inputs"]))
-    first = jaxvec.train(topics[:100], model=model, **QUICK).matrix
-    SCALE[:] = 2
-    np.testing.assert_allclose(jaxvec.train(topics[:100], model=model, **QUICK).matrix, 2 * first)
-
-
-def test_after_an_upgrade_an_edit_of_init_is_noticed(topics, tmp_path, upgrade):
-    model = with_init(lambda p: p | {"inputs": Table(p["inputs"].values * SCALE[0])})
-    first = jaxvec.train(topics[:100], tmp_path, model=model, **QUICK).matrix
-    upgrade()
-    same(jaxvec.train(topics[:100], tmp_path, model=model, **QUICK).matrix, first)
-    SCALE[:] = 2
-    with pytest.raises(JaxvecError, match="computed something else"):
-        jaxvec.train(topics[:100], tmp_path, model=model, **QUICK)
-
-
-def test_after_an_upgrade_optimisers_that_differ_late_stay_apart(topics, tmp_path, upgrade):
-    def rows(*drops):
-        rates = [optax.piecewise_constant_schedule(0.05, {drop: 0.5}) for drop in drops]
-        vary = {"optimizer": list(map(optax.sgd, rates))}
-        report = jaxvec.sweep(topics[:100], tmp_path, vary, workers=1, **QUICK)
-        return [row["trials"] for row in report.records()]
-
-    (first,) = rows(10)
-    upgrade()
-    assert (both := rows(30, 10))[0] == first and len(both) == 2
 
 
 @pytest.mark.parametrize(
